@@ -21,6 +21,9 @@ class Geometry:
     row_bytes: int
     #: Parts of a word that a sampler can write apart.
     sample_parts: int
+    #: The most words in a bank, and the most rows in the byte memory.
+    bank_words: int = DEPTH
+    rows: int = DEPTH
 
     @property
     def word_cycles(self) -> int:
@@ -34,12 +37,12 @@ class Geometry:
     @property
     def slots(self) -> int:
         """Polynomials in a bank."""
-        return DEPTH // self.slot_words
+        return self.bank_words // self.slot_words
 
     @property
     def blocks(self) -> int:
         """Blocks in the byte memory."""
-        return DEPTH * self.row_bytes // BLOCK_BYTES
+        return self.rows * self.row_bytes // BLOCK_BYTES
 
 
 TWO_LANES = Geometry(word_lanes=4, lanes=2, row_bytes=8, sample_parts=4)

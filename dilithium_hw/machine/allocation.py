@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..isa.instructions import HELD_BLOCKS, Action, Bank
+from ..protocol import Operation
 from .program import Label, Program, ProgramError, Step, Storage
 
 #: The lines of a value's first and last use.
@@ -112,11 +113,13 @@ def allocate(program: Program) -> None:
     for tenant in _tenants(program):
         memories[tenant.storages[0].bank].append(tenant)
 
+    held = HELD_BLOCKS if Operation.LOAD in program.profile.operations else 0
     for bank, tenants in memories.items():
-        units = range(HELD_BLOCKS, geometry.blocks) if bank is None else range(geometry.slots)
+        units = range(held, geometry.blocks) if bank is None else range(geometry.slots)
         for routine in _routines(program, tenants):
             largest_first = sorted(routine, key=lambda tenant: -tenant.units)
-            for order, spread in (routine, True), (largest_first, True), (largest_first, False):
+            roomy = [] if program.profile.frugal else [(routine, True), (largest_first, True)]
+            for order, spread in *roomy, (largest_first, False):
                 if places := _place(order, units, spread):
                     break
             else:

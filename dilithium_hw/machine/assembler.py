@@ -42,10 +42,23 @@ class Listing:
     fields: dict[tuple[Entry, MessageForm], int]
 
     @property
+    def slots(self) -> dict[Bank, int]:
+        """How many slots of each bank the programs reach."""
+        return {bank: self._reach(bank) for bank in Bank if bank in self.banks}
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks of the byte memory they reach."""
+        return self._reach(None)
+
+    def _reach(self, memory: Bank | None) -> int:
+        places = (place for task in self.tasks for place in task.reads | task.writes)
+        cells = (place for place in places if isinstance(place, tuple))
+        return max((index + 1 for bank, index in cells if bank is memory), default=0)
+
+    @property
     def uses_bytes(self) -> bool:
-        """Whether anything is ever put in the byte memory."""
-        places = (place for task in self.tasks for place in task.writes)
-        return any(isinstance(place, tuple) and place[0] is None for place in places)
+        return self.blocks > 0
 
     @property
     def gives_up(self) -> bool:

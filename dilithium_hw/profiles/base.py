@@ -72,6 +72,9 @@ class Profile(ABC):
     codec_gives_way: bool = False
     #: The bit `fast` of the buses' BUILD register.
     fast: bool = False
+    #: Memory counts for more than cycles: programs keep few values at once, and the assembler
+    #: packs them as low as they fit.
+    frugal: bool = False
 
     def __post_init__(self) -> None:
         unit = self.arithmetic

@@ -1,5 +1,6 @@
 """Every program, as assembled, against the oracle on the software interpreter."""
 
+from dataclasses import replace
 from itertools import combinations, islice
 
 import commands
@@ -7,6 +8,7 @@ import pytest
 from oracle import Oracle, derived
 
 from dilithium_hw.core import Configuration
+from dilithium_hw.isa.instructions import Bank
 from dilithium_hw.isa.units import SERIAL_UNITS, Unit
 from dilithium_hw.machine.assembler import assemble
 from dilithium_hw.machine.interpreter import Interpreter
@@ -107,3 +109,10 @@ def test_every_layout_of_the_key_commands_passes_the_checker(ps, use, profile):
         for operations in combinations(["keygen", "load", use], count):
             _, listing = listing_of(ps, operations, profile)
             assert {operation.name.lower() for operation, _, _ in listing.entries} == {*operations}
+
+
+@pytest.mark.parametrize("ps", [ML_DSA_44, DILITHIUM3], ids=lambda ps: ps.name)
+def test_verifying_by_columns_keeps_one_polynomial_beside_the_sums(ps):
+    configuration, listing = listing_of(ps, ["verify"], replace(COMPACT, frugal=True))
+    assert listing.slots == {Bank.V: 1, Bank.W: ps.k, Bank.S: 1}
+    assert disagreements(configuration, listing, commands.tour(ps)) == []

@@ -24,11 +24,15 @@ def h(*strings: Bytes) -> Hash:
     return Hash(strings[0].program, Function.SHAKE256).absorb(*strings)
 
 
+def matrix_entry(rho: Bytes, row: int, column: int) -> Polynomial:
+    """Algorithm 32, for one entry."""
+    g = Hash(rho.program, Function.SHAKE128)
+    return g.absorb(rho).absorb_numbers(column, row).sample(Sampling.UNIFORM)
+
+
 def expand_a(rho: Bytes, ps: Parameters, first: int = 0) -> Iterator[Polynomial]:
     """Algorithm 32, row by row. Each entry is sampled when it is asked for, and used once."""
-    for row, column in (divmod(n, ps.l) for n in range(first, ps.k * ps.l)):
-        g = Hash(rho.program, Function.SHAKE128)
-        yield g.absorb(rho).absorb_numbers(column, row).sample(Sampling.UNIFORM)
+    return (matrix_entry(rho, *divmod(n, ps.l)) for n in range(first, ps.k * ps.l))
 
 
 def expand_s(rho: Bytes, r: int, ps: Parameters) -> Polynomial:
