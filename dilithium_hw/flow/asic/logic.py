@@ -57,10 +57,10 @@ class Logic(wiring.Component):
         self.macros: dict[str, Macro] = {}
         for name, ram in _rams(self._fragment):
             tiling = platform.tilings[ram]
-            for number, pins in enumerate(tiling.pins):
+            for number, (macro, pins) in enumerate(zip(tiling.macros, tiling.pins, strict=True)):
                 instance = f"{name}_{number}"
-                self.macros[instance] = tiling.macro
-                members[instance], values[instance] = Out(tiling.macro.signature), pins
+                self.macros[instance] = macro
+                members[instance], values[instance] = Out(macro.signature), pins
         super().__init__(members)
         for name, value in values.items():
             setattr(self, name, value)

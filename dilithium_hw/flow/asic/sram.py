@@ -1,7 +1,8 @@
 """The PDK's SRAM macros, and a `RAM` of any shape made of them."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Signal
 from amaranth.lib import wiring
@@ -29,6 +30,10 @@ class Macro:
         return f"sky130_sram_{self.depth * WORD_BYTES // 1024}kbyte_1rw1r_32x{self.depth}_8"
 
     @property
+    def area(self) -> int:
+        return self.outline[0] * self.outline[1]
+
+    @property
     def liberty(self) -> str:
         return f"{self.name}_TT_1p8V_25C.lib"
 
@@ -53,22 +58,56 @@ class Macro:
 MACROS = (Macro(256, (479_780, 397_500)), Macro(512, (683_100, 416_540)))
 
 
-class Tiling(Elaboratable):
-    """Drives a RAM's ports from a grid of macros: side by side for width, stacked for depth.
+class _Row(NamedTuple):
+    """Macros side by side, with `fold` of the RAM's words at each of their addresses."""
 
-    `pins` has one interface for each macro. The macros themselves stay outside.
+    macro: Macro
+    fold: int
+    columns: int
+
+
+@cache
+def _smallest(depth: int, word_bytes: int) -> tuple[_Row, ...]:
+    """The rows of least area that hold so many words; of several, those folded least."""
+    if depth <= 0:
+        return ()
+    firsts = (
+        _Row(macro, fold, -(-fold * word_bytes // WORD_BYTES))
+        for macro in MACROS
+        for fold in (1, 2, 4)
+    )
+    best = min(
+        ((row, *_smallest(depth - row.fold * row.macro.depth, word_bytes)) for row in firsts),
+        key=lambda rows: (
+            sum(row.columns * row.macro.area for row in rows),
+            max(row.fold for row in rows),
+        ),
+    )
+    # With the deep macros first, every row starts at a multiple of its macro's depth.
+    return tuple(sorted(best, key=lambda row: -row.macro.depth))
+
+
+class Tiling(Elaboratable):
+    """Drives a RAM's ports from macros: side by side for width, and in rows for depth.
+
+    A narrow RAM is folded where that saves area: words that are a multiple of a macro's depth
+    apart then share one of its addresses. Reading one while another is written is as undefined as
+    reading the very word. Neighbours never share, since a pipeline does read those as it writes.
+
+    `pins` has one interface for each of `macros`. The macros themselves stay outside.
     """
 
     def __init__(self, ram: RAM) -> None:
         self.ram = ram
-        self.macro = next((macro for macro in MACROS if macro.depth >= ram.depth), MACROS[-1])
         # A macro masks whole bytes, so each lane starts on one.
         self._lane_bits = ram.width // ram.lanes
         self._lane_bytes = -(-self._lane_bits // 8)
-        columns = -(-ram.lanes * self._lane_bytes // WORD_BYTES)
-        rows = -(-ram.depth // self.macro.depth)
-        self._rows = [[self.macro.signature.create() for _ in range(columns)] for _ in range(rows)]
-        self.pins = [pins for row in self._rows for pins in row]
+        self._rows = [
+            (row, [row.macro.signature.create() for _ in range(row.columns)])
+            for row in _smallest(ram.depth, ram.lanes * self._lane_bytes)
+        ]
+        self.macros = [row.macro for row, columns in self._rows for _ in columns]
+        self.pins = [pins for _, columns in self._rows for pins in columns]
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -77,24 +116,32 @@ class Tiling(Elaboratable):
         padding = Const(0, stride - bits)
         data = Cat(Cat(ram.write_data.word_select(lane, bits), padding) for lane in lanes)
         mask = Cat(ram.write_en[lane].replicate(self._lane_bytes) for lane in lanes)
-        low = exact_log2(self.macro.depth)
 
-        read_row = Signal(len(ram.read_address[low:]), reset_less=True)
-        if len(self._rows) > 1:
-            m.d.sync += read_row.eq(ram.read_address[low:])
+        # A page is the words that lie one below the other, at the same place in the same row.
+        least = exact_log2(self.macros[-1].depth)
+        was_read = Signal(len(ram.read_address[least:]), reset_less=True)
+        if len(was_read):
+            m.d.sync += was_read.eq(ram.read_address[least:])
 
         word: Any = None
-        for number, row in enumerate(self._rows):
-            for column, pins in enumerate(row):
+        start = 0
+        for row, columns in self._rows:
+            low = exact_log2(row.macro.depth)
+            pages = range(start >> low, (start >> low) + row.fold)
+            start += row.fold * row.macro.depth
+            masks = Cat(Mux(ram.write_address[low:] == page, mask, 0) for page in pages)
+            reads = ram.read_en & Cat(ram.read_address[low:] == page for page in pages).any()
+            for column, pins in enumerate(columns):
                 m.d.comb += [
-                    pins.wmask0.eq(mask[column * WORD_BYTES :]),
-                    pins.csb0.eq(~(pins.wmask0.any() & (ram.write_address[low:] == number))),
+                    pins.wmask0.eq(masks[column * WORD_BYTES :]),
+                    pins.csb0.eq(~pins.wmask0.any()),
                     pins.addr0.eq(ram.write_address),
-                    pins.din0.eq(data[column * WORD_BITS :]),
-                    pins.csb1.eq(~(ram.read_en & (ram.read_address[low:] == number))),
+                    pins.din0.eq(data.replicate(row.fold)[column * WORD_BITS :]),
+                    pins.csb1.eq(~reads),
                     pins.addr1.eq(ram.read_address),
                 ]
-            read = Cat(pins.dout1 for pins in row)
-            word = read if word is None else Mux(read_row == number, read, word)
+            for place, page in enumerate(pages):
+                read = Cat(pins.dout1 for pins in columns).word_select(place, len(data))
+                word = read if word is None else Mux(was_read[low - least :] == page, read, word)
         m.d.comb += ram.read_data.eq(Cat(word[lane * stride :][:bits] for lane in lanes))
         return m

@@ -18,29 +18,35 @@ def merged(old, new, enables, lane_bits):
 
 
 @pytest.mark.parametrize(
-    ("width", "depth", "lanes", "macros", "macro_depth"),
+    ("width", "depth", "lanes", "macros"),
     [
-        (96, 512, 1, 3, 512),
-        (96, 512, 4, 3, 512),
-        (64, 512, 8, 2, 512),
-        (184, 256, 8, 6, 256),
-        (7, 20, 1, 1, 256),
-        (36, 1300, 4, 6, 512),
+        (96, 512, 1, [512] * 3),
+        (96, 384, 4, [512] * 3),
+        (64, 512, 8, [512] * 2),
+        (184, 256, 8, [256] * 6),
+        (7, 20, 1, [256]),
+        (36, 1300, 4, [512] * 6),
+        (8, 1024, 1, [256]),
+        (14, 1000, 2, [512]),
+        (23, 1280, 1, [512, 512, 256]),
+        (23, 1792, 1, [512] * 3),
+        (23, 2304, 1, [512, 512, 512, 256]),
     ],
 )
-def test_a_tiled_ram_keeps_what_is_written(width, depth, lanes, macros, macro_depth):
+def test_a_tiled_ram_keeps_what_is_written(width, depth, lanes, macros):
     rng = random.Random(width * depth)
     ram = RAM(width=width, depth=depth, lanes=lanes)
     ram._MustUse__silence = True
     tiling = Tiling(ram)
-    assert (len(tiling.pins), tiling.macro.depth) == (macros, macro_depth)
-    cells = [[rng.getrandbits(32) for _ in range(macro_depth)] for _ in tiling.pins]
-    addresses = [n for n in (0, 1, 19, 255, 256, 511, 512, 513, 1024, 1299) if n < depth]
+    assert [macro.depth for macro in tiling.macros] == macros
+    cells = [[rng.getrandbits(32) for _ in range(words)] for words in macros]
+    addresses = [n for n in range(depth) if n % 256 in (0, 1, 255) or n == depth - 1]
 
     async def cycle(ctx):
         outputs = []
         for pins, words in zip(tiling.pins, cells, strict=True):
-            selected = not ctx.get(pins.csb1)
+            clash = not ctx.get(pins.csb0) and ctx.get(pins.addr0) == ctx.get(pins.addr1)
+            selected = not ctx.get(pins.csb1) and not clash
             outputs.append(words[ctx.get(pins.addr1)] if selected else rng.getrandbits(32))
             if not ctx.get(pins.csb0):
                 at = ctx.get(pins.addr0)
@@ -52,9 +58,10 @@ def test_a_tiled_ram_keeps_what_is_written(width, depth, lanes, macros, macro_de
     async def bench(ctx):
         expected = dict.fromkeys(addresses, 0)
         filling = [(address, 2**lanes - 1) for address in addresses]
-        partial = [(rng.choice(addresses), rng.getrandbits(lanes)) for _ in range(60)]
+        partial = [(address, rng.getrandbits(lanes)) for address in rng.choices(addresses, k=150)]
         for step, (address, enables) in enumerate(filling + partial):
-            data, read = rng.getrandbits(width), rng.choice(list({*addresses} - {address}))
+            data = rng.getrandbits(width)
+            read = rng.choice([n for n in addresses if (n - address) % 256])
             ctx.set(ram.write_en, enables)
             ctx.set(ram.write_address, address)
             ctx.set(ram.write_data, data)
