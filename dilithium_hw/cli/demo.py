@@ -1,12 +1,14 @@
 """Make a key, sign and verify on the simulated core, and show the cycles."""
 
 import argparse
+from contextlib import ExitStack
 
 from ..host import Client
 from ..host.results import Result
 from ..parameters import KemParameters, Parameters
+from ..protocol import Operation
 from .console import FAILURE, SUCCESS, complain
-from .device import add_device_options, open_client
+from .device import add_device_options, open_client, open_signer
 from .options import add_algorithm_option
 
 _MESSAGE = b"Pay Alice 10 coins"
@@ -20,18 +22,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     ps = args.algorithm
-    with open_client(args, ps) as client:
-        print(f"{ps.name} on the {client.transport.configuration.profile} core")
-        right = _agree(client, ps) if isinstance(ps, KemParameters) else _sign(client, ps)
+    with ExitStack() as stack:
+        signer = client = stack.enter_context(open_client(args, ps))
+        print(f"{ps.name} on the {client.transport.configuration.profile} core", flush=True)
+        if _only_checks(client, ps):
+            print("The key and the signature come from a simulated compact core.", flush=True)
+            signer = stack.enter_context(open_signer(args, ps))
+        right = _agree(client, ps) if isinstance(ps, KemParameters) else _sign(signer, client, ps)
     if not right:
         complain("the core gave a wrong answer")
     return SUCCESS if right else FAILURE
 
 
-def _sign(client: Client, ps: Parameters) -> bool:
-    keys = client.keygen(ps)
+def _only_checks(client: Client, ps: Parameters) -> bool:
+    """Whether it verifies signatures, and cannot make one with a key of its own."""
+    keygen, sign, verify = (
+        client.transport.configuration.supports(operation, ps.algorithm)
+        for operation in (Operation.KEYGEN, Operation.SIGN, Operation.VERIFY)
+    )
+    return verify and not (keygen and sign)
+
+
+def _sign(signer: Client, client: Client, ps: Parameters) -> bool:
+    keys = signer.keygen(ps)
     _show("keygen", keys, f"public key {_glimpse(keys.public_key)}")
-    signed = client.sign(ps, keys.secret_key, _MESSAGE)
+    signed = signer.sign(ps, keys.secret_key, _MESSAGE)
     _show("sign", signed, f'"{_MESSAGE.decode()}": signature {_glimpse(signed.signature)}')
     verdicts = []
     for message, note in ((_MESSAGE, ""), (_TAMPERED, " (tampered)")):

@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 from ..core import Configuration
+from ..features import OPERATIONS
 from ..host import Client, SerialTransport, Transport, simulate
 from ..host.simulation import SIMULATORS
 from ..link.format import DEFAULT_BAUD
 from ..parameters import HASHES, ML_DSA, ML_KEM, ROUND3, HashParameters, Parameters
+from ..profiles import COMPACT, PROFILES
 from ..tools.writing import Output
 from .options import add_baud_option, add_profile_option
 
@@ -48,9 +50,22 @@ def family_core(ps: Parameters | HashParameters, profile: str) -> Configuration:
     return Configuration.parse(names, profile=profile).with_recover()
 
 
-def open_client(args: argparse.Namespace, ps: Parameters | HashParameters) -> Client:
-    """A client of a core that has `ps` and the rest of its family."""
+def open_client(
+    args: argparse.Namespace, ps: Parameters | HashParameters, needs: str | None = None
+) -> Client:
+    """A client of a core that has `ps` and the rest of its family.
+
+    A profile that lacks the operation `needs` is refused before its simulator is compiled.
+    """
+    if needs and args.port is None and OPERATIONS[needs] not in PROFILES[args.profile].operations:
+        raise ValueError(f"the {args.profile} profile has no {needs}; the compact one does")
     return Client(open_transport(args, family_core(ps, args.profile)))
+
+
+def open_signer(args: argparse.Namespace, ps: Parameters) -> Client:
+    """A simulated core that makes keys and signatures, for a device that only checks them."""
+    plain = argparse.Namespace(port=None, baud=None, simulator=args.simulator, waveform=None)
+    return Client(open_transport(plain, family_core(ps, COMPACT.name)))
 
 
 def open_transport(args: argparse.Namespace, configuration: Configuration) -> Transport:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from ..core import Configuration
 from ..host import Client, CoreError, TransportError
 from ..host.vectors import (
     Case,
@@ -20,6 +21,8 @@ from ..host.vectors import (
     read_prompt,
 )
 from ..host.vectors.acvp import Answer, Question
+from ..parameters import HASHES
+from ..profiles import PROFILES, Profile
 from .console import FAILURE, SUCCESS, complain, say
 from .cores import Cores
 from .device import add_device_options
@@ -59,13 +62,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(args: argparse.Namespace) -> int:
     files = _read_all(args.paths, args.large)
+    if args.port is None:
+        profile = PROFILES[args.profile]
+        files = {path: [_on(profile, case) for case in found] for path, found in files.items()}
     cases = [case for found in files.values() for case in found if isinstance(case, Case)]
     total: Counter[Grade] = Counter()
     with Cores(args, [case.parameters for case in cases]) as cores:
         outcomes = cores.run(case.run for case in cases)
         for path, found in files.items():
             grades: Counter[Grade] = Counter()
-            skips: Counter[str] = Counter()
+            notes: Counter[str] = Counter()
             for case in found:
                 if isinstance(case, Skipped):
                     grade, reason = Grade.SKIPPED, case.reason
@@ -75,15 +81,24 @@ def _check(args: argparse.Namespace) -> int:
                 if grade is Grade.FAILED:
                     say(cores.bar, f"FAILED {path}, {case.name}: {reason}")
                 elif grade is Grade.SKIPPED:
-                    skips[reason] += 1
+                    notes[f"skipped: {reason}"] += 1
+                elif reason:
+                    notes[f"passed in part: {reason}"] += 1
             say(cores.bar, f"{path}: {_tally(grades)}")
-            for reason, count in skips.items():
-                say(cores.bar, f"  {count} skipped: {reason}")
+            for note, count in notes.items():
+                say(cores.bar, f"  {count} {note}")
             total += grades
     print(f"total: {_tally(total)}")
     if not total[Grade.PASSED] and not total[Grade.FAILED]:
         raise ValueError("no case was run")
     return FAILURE if total[Grade.FAILED] else SUCCESS
+
+
+def _on(profile: Profile, case: Case | Skipped) -> Case | Skipped:
+    """There is no core to simulate for a set that the profile lacks."""
+    if isinstance(case, Skipped) or case.parameters in (*profile.sets, *HASHES):
+        return case
+    return Skipped(case.name, f"the {profile.name} profile has no {case.parameters.name}")
 
 
 def _read_all(paths: Sequence[Path], large: bool) -> dict[Path, list[Case | Skipped]]:
@@ -117,6 +132,9 @@ def _respond(args: argparse.Namespace) -> int:
     check_outputs([output], [path])
     with about(path):
         prompt = read_prompt(path, large=args.large)
+        if args.port is None:
+            names = [ps.name for ps in PROFILES[args.profile].sets]
+            prompt.require(Configuration.parse(names, profile=args.profile))
     with Cores(args, [question.parameters for _, question in prompt.questions]) as cores:
         with about(path):
             if cores.board:

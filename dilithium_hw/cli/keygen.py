@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     secret, public = Output(args.key, args.force, secret=True), Output(args.public, args.force)
     check_outputs([secret, public])
 
-    with open_client(args, ps) as client:
+    with open_client(args, ps, "keygen") as client:
         keys = client.keygen(ps, args.seed)
     write_outputs(
         {

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     PublicKey(ps, bytes(ps.public_key_size)).encode(format)
     output = Output(args.public, args.force)
     check_outputs([output], key_files(args))
-    with open_client(args, ps) as client, about(args.key):
+    with open_client(args, ps, "keygen") as client, about(args.key):
         public = key.public_key(client)
     write_outputs({output: public.encode(format)})
     if public.prehash and format in ("raw", "hex"):

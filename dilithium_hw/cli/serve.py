@@ -8,6 +8,7 @@ from contextlib import suppress
 from ..host import Client, simulate
 from ..host.page import Devices, PageServer
 from ..parameters import Parameters
+from ..profiles import PROFILES
 from .console import SUCCESS
 from .device import family_core
 from .options import add_baud_option, add_profile_option, parsed_by
@@ -37,11 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    def simulated(ps: Parameters) -> Client:
-        return Client(simulate(family_core(ps, args.profile)))
+    def simulated(ps: Parameters, profile: str) -> Client:
+        return Client(simulate(family_core(ps, profile)))
 
+    devices = Devices(simulated, args.ports, args.baud, PROFILES[args.profile])
     try:
-        server = PageServer(Devices(simulated, args.ports, args.baud), args.listen)
+        server = PageServer(devices, args.listen)
     except OSError as error:
         raise ValueError(f"cannot listen on port {args.listen}: {error.strerror}") from None
     with server, suppress(KeyboardInterrupt):

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     ps = key.parameters
     output = Output(args.signature, args.force or _is_spent(args.signature))
     check_outputs([output], [*key_files(args), args.file])
-    with open_signed(args, key) as message, open_client(args, ps) as client:
+    with open_signed(args, key) as message, open_client(args, ps, "sign") as client:
         with about(args.key):
             secret = key.checked(client)
         signed = client.sign(ps, secret, deterministic=args.deterministic, **message)

@@ -1,9 +1,11 @@
 """The checked arguments of `Core`."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 from ..features import Features, Names
 from ..profiles import COMPACT, PROFILES, Profile, find_profile
+from ..protocol import Operation
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Configuration(Features):
                 f"the {machine.name} profile has no {', '.join(lacking)}; the compact one does"
             )
         return cls(asked.algorithms, built, machine.name, machine, slots=slots)
+
+    def with_recover(self) -> Self:
+        """This, and RECOVER if it has a signature set and its profile offers that operation."""
+        return super().with_recover() if Operation.RECOVER in self.machine.operations else self
 
     @classmethod
     def of(cls, features: Features) -> "Configuration":

@@ -288,3 +288,12 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(cli, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 2**20)
     Path("a.rsp.gz").write_bytes(gzip.compress(bytes(2**20 + 1)))
     assert "too large" in cli("kat a.rsp.gz").err
+
+
+def test_a_set_that_the_profile_lacks_is_skipped_and_has_no_response(cli, oracles):
+    kem = acvp("keyGen", {"parameterSet": "ML-KEM-512"}, {"d": D, "z": D, "ek": D, "dk": D})
+    write("prompt.json", [KEYS, kem])
+    status, _, err = cli(f"{RESPOND} --profile fast")
+    assert status == 2 and "cannot keygen with ML-KEM-512 (1)" in err and not oracles
+    status, out, _ = cli("kat prompt.json --profile fast")
+    assert status == 0 and "1 skipped: the fast profile has no ML-KEM-512" in out

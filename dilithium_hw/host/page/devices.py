@@ -9,7 +9,8 @@ from serial.tools.list_ports import comports
 
 from ...features import OPERATIONS
 from ...link.format import DEFAULT_BAUD
-from ...parameters import PARAMETER_SETS, Parameters
+from ...parameters import Parameters
+from ...profiles import COMPACT, Profile
 from ..client import Client
 from ..uart import SerialTransport
 
@@ -25,7 +26,8 @@ _COMPILING = (
 
 
 class Devices:
-    """`simulate(ps)` opens a simulated core that has the set `ps`.
+    """`simulate(ps, name)` opens a simulated core of the named profile that has the set `ps`. The
+    page's simulator is of `profile`.
 
     Without `ports`, the USB serial ports that are plugged in are offered. The page can name no
     other, and a port is open only during a request, so that other programs can have it in between.
@@ -33,11 +35,13 @@ class Devices:
 
     def __init__(
         self,
-        simulate: Callable[[Parameters], Client],
+        simulate: Callable[[Parameters, str], Client],
         ports: Sequence[str],
         baud: int = DEFAULT_BAUD,
+        profile: Profile = COMPACT,
     ) -> None:
         self._simulate, self._ports, self._baud = simulate, list(ports), baud
+        self._profile = profile
         self._board_lock = threading.Lock()
         self._compiler_lock = threading.Lock()  # Amaranth does not elaborate in several threads.
 
@@ -52,10 +56,11 @@ class Devices:
     def describe(self, name: str, report: Report) -> dict[str, Any]:
         """What a device was built with."""
         if name == SIMULATOR:
+            offered = self._profile.operations
             return {
                 "summary": "The gateware, cycle by cycle. A family's first use compiles it.",
-                "algorithms": [ps.name for ps in PARAMETER_SETS],
-                "operations": list(OPERATIONS),
+                "algorithms": [ps.name for ps in self._profile.sets],
+                "operations": [each for each, op in OPERATIONS.items() if op in offered],
                 "clock": None,
             }
         with self._board(name, report) as board:
@@ -69,15 +74,20 @@ class Devices:
     @contextmanager
     def client(self, name: str, ps: Parameters, report: Report) -> Iterator[Client]:
         if name == SIMULATOR:
-            report({"stage": _COMPILING})
-            with self._compiler_lock:
-                client = self._simulate(ps)
-            with client:
-                report({"stage": "The simulator is running."})
+            with self.simulated(self._profile, ps, report) as client:
                 yield client
         else:
             with self._board(name, report) as board:
                 yield Client(board)
+
+    @contextmanager
+    def simulated(self, profile: Profile, ps: Parameters, report: Report) -> Iterator[Client]:
+        report({"stage": _COMPILING})
+        with self._compiler_lock:
+            client = self._simulate(ps, profile.name)
+        with client:
+            report({"stage": "The simulator is running."})
+            yield client
 
     @contextmanager
     def _board(self, name: str, report: Report) -> Iterator[SerialTransport]:

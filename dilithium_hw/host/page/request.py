@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ...parameters import Parameters, parameter_set
+from ...profiles import COMPACT
 from ...protocol import Operation
 from ..client import Client
 from ..results import Result
-from .devices import SIMULATOR, Devices, Report
+from .devices import Devices, Report
 
 #: The most bytes of a file to sign or verify. The page and the server both hold it whole.
 FILE_LIMIT = 16 * 2**20
@@ -84,14 +85,14 @@ class Request:
 
     @contextmanager
     def client_with(self, operations: Collection[Operation]) -> Iterator[Client]:
-        """The chosen device if it has the set and `operations`, and else the simulator."""
+        """The chosen device if it has the set and `operations`, and else a core that has all."""
         ps = self.parameters
         with self.client() as client:
             built = client.transport.configuration
             if ps in built.algorithms and set(operations) <= set(built.operations):
                 yield client
                 return
-        with self.devices.client(SIMULATOR, ps, self.report) as client:
+        with self.devices.simulated(COMPACT, ps, self.report) as client:
             yield client
 
     def cost(self, result: Result) -> Reply:

@@ -22,7 +22,7 @@ class Grade(enum.Enum):
 
 class Outcome(NamedTuple):
     grade: Grade
-    #: Why it did not pass.
+    #: Why it did not pass, or why it passed with steps left out.
     reason: str = ""
 
 
@@ -62,24 +62,29 @@ class Step:
 
 @dataclass(frozen=True)
 class Case:
-    """Steps that must all come out right."""
+    """Steps that must all come out right. Each brings its own inputs, so a core that lacks one
+    still takes the others."""
 
     name: str
     parameters: Subject
     steps: Sequence[Check]
 
     def run(self, client: Client) -> Outcome:
-        try:
-            for step in self.steps:
+        refusals = []
+        for step in self.steps:
+            try:
                 if fault := step.fault(client, self.parameters):
                     return Outcome(Grade.FAILED, fault)
-        except UnsupportedError as error:
-            return Outcome(Grade.SKIPPED, str(error))
-        except UnreachableError:
-            raise
-        except (CoreError, TransportError) as error:
-            return Outcome(Grade.FAILED, str(error))
-        return Outcome(Grade.PASSED)
+            except UnsupportedError as error:
+                refusals.append(str(error))
+            except UnreachableError:
+                raise
+            except (CoreError, TransportError) as error:
+                return Outcome(Grade.FAILED, str(error))
+        if not refusals:
+            return Outcome(Grade.PASSED)
+        some_ran = len(refusals) < len(self.steps)
+        return Outcome(Grade.PASSED if some_ran else Grade.SKIPPED, refusals[0])
 
 
 class Skipped(NamedTuple):

@@ -56,7 +56,7 @@ class Cores:
         if hold := self._holds.pop(point, None):
             hold.stop()
 
-    def simulate(self, ps):
+    def simulate(self, ps, profile):
         self.reach("compile")
         return Client(Core(self, "simulator", EVERYTHING))
 

@@ -6,9 +6,11 @@ import pytest
 from dilithium_py.dilithium import Dilithium2
 from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 from kyber_py.ml_kem import ML_KEM_512
-from oracle import SCHEMES
+from oracle import SCHEMES, OracleTransport
 from vector_files import DK, EK, RND, SEED, C, D, K, Z
 
+from dilithium_hw.core import Configuration
+from dilithium_hw.host import Client
 from dilithium_hw.host.vectors import Grade, read_cases
 from dilithium_hw.host.vectors.rsp import key_seed
 
@@ -150,3 +152,14 @@ def test_a_whole_case_of_another_kind_is_skipped(title, values, reason, read):
 def test_line_ends_and_case_change_nothing(newline, read):
     text = text_of(KEM, PURE, ROUND3)
     assert read("\ufeff" + text.upper().replace("\n", newline)) == read(text)
+
+
+def test_a_core_takes_the_steps_that_it_has(read):
+    def outcome(values, operation):
+        (case,) = read(text_of(values))
+        return case.run(Client(OracleTransport(Configuration.parse(["Dilithium2"], [operation]))))
+
+    grade, reason = outcome(ROUND3, "verify")
+    assert grade is Grade.PASSED and "cannot keygen" in reason
+    assert outcome({**ROUND3, "sm": bytes(32) + ROUND3["sm"][32:]}, "verify").grade is Grade.FAILED
+    assert outcome(ROUND3, "hash").grade is Grade.SKIPPED
