@@ -5,6 +5,7 @@ from typing import Any
 from amaranth import C, Cat, Module, ResetInserter, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.utils import ceil_log2
 
 from ...link.format import COMMAND_BYTES, CYCLES_BYTES, MAX_PAYLOAD, Kind
 from ...link.identity import Identity
@@ -154,11 +155,12 @@ class Bridge(wiring.Component):
 
     def _answer(self, m: Module, output: Any, reply: Any, answer: Any, cycles: Signal) -> None:
         core = self.core
-        m.submodules.identity = rom = memory.Memory(
-            shape=8, depth=len(self._identity), init=self._identity
-        )
-        identity = rom.read_port(domain="comb")
+        depth = 2 ** ceil_log2(len(self._identity))  # `sent` counts other answers too
+        m.submodules.identity = rom = memory.Memory(shape=8, depth=depth, init=self._identity)
+        # A block RAM can be this ROM. Its byte is a cycle late, while the framer is still busy.
+        identity = rom.read_port()
         sent = Signal(range(MAX_PAYLOAD))
+        m.d.comb += identity.addr.eq(sent)
 
         def close_fields() -> None:
             # The core takes no beat beyond its command's fields, so they need not be counted.
@@ -183,7 +185,6 @@ class Bridge(wiring.Component):
                     m.next = "Identity"
 
         with m.State("Identity"):
-            m.d.comb += identity.addr.eq(sent)
             send(identity.data, len(self._identity))
 
         with m.State("Await"):

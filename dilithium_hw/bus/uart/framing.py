@@ -4,11 +4,11 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from ...link.format import ESCAPE, FLAG, FLIP, MAX_PAYLOAD, TRAILER_BYTES, Kind
 from ...logic.ram import RAM
+from .crc import Crc
 
 
 class Item(data.Struct):
@@ -45,7 +45,7 @@ class Deframer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.buffer = buffer = RAM(width=8, depth=MAX_PAYLOAD)
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = crc = Crc()
         # The newest bytes wait here, since only a FLAG tells that they were not payload.
         newest = Signal(data.ArrayLayout(8, TRAILER_BYTES))
         waiting = Signal(range(TRAILER_BYTES + 1))
@@ -118,12 +118,16 @@ class Framer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc = crc = Crc()
         label = Signal(Label)
         trailer = Cat(label, crc.crc)
         sent = Signal(range(TRAILER_BYTES + 1))
         byte = Signal(8)
         literal = Signal()
+
+        # The CRC takes a byte in the first cycle of its offer, and so sits behind no multiplexer.
+        m.d.comb += crc.data.eq(byte)
+        m.d.sync += crc.valid.eq(0)
 
         escaping = ((byte == FLAG) | (byte == ESCAPE)) & ~literal
         m.d.comb += self.o.payload.eq(Mux(escaping, ESCAPE, byte))
@@ -131,7 +135,6 @@ class Framer(wiring.Component):
             m.d.sync += [self.o.valid.eq(escaping), byte.eq(byte ^ FLIP)]
 
         def send(value: Any, *, escape: bool = True) -> None:
-            m.d.comb += crc.data.eq(value)
             m.d.sync += [byte.eq(value), literal.eq(not escape), self.o.valid.eq(1)]
 
         with m.FSM():
@@ -143,11 +146,11 @@ class Framer(wiring.Component):
                         m.next = "Trailer"
                     with m.Else():
                         send(self.i.payload.byte)
-                        m.d.comb += crc.valid.eq(1)
+                        m.d.sync += crc.valid.eq(1)
             with m.State("Trailer"), m.If(~self.o.valid):
                 with m.If(sent != TRAILER_BYTES):
                     send(trailer.word_select(sent, 8))
-                    m.d.comb += crc.valid.eq(sent < Label.as_shape().size // 8)
+                    m.d.sync += crc.valid.eq(sent < Label.as_shape().size // 8)
                     m.d.sync += sent.eq(sent + 1)
                 with m.Else():
                     send(FLAG, escape=False)
