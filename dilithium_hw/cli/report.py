@@ -10,7 +10,7 @@ from typing import Any
 from ..flow.report import cycles, sky130
 from ..flow.report.activity import record
 from ..flow.report.bench import CycleBench
-from ..flow.report.limits import breaches, read_limits
+from ..flow.report.limits import RATES, breaches, read_limits
 from ..flow.report.plot import draw_plot
 from ..flow.report.reading import read_json
 from ..flow.report.summary import NOMINAL_MHZ, complete, identify
@@ -156,11 +156,12 @@ def _limits(args: argparse.Namespace, core: dict[str, Any], targets: list[str]) 
     """Those on what is going to be measured."""
     if args.check is None:
         return {}
-    sections = targets if args.only == "area" else ["cycles", *targets]
+    halves = targets if args.only == "area" else ["cycles", *targets]
+    sections = [*halves, RATES] if "cycles" in halves else halves
     recorded = read_limits(args.check, core)
     limits = {section: recorded[section] for section in sections if recorded.get(section)}
     if not limits:
-        raise ValueError(f"{args.check} has no limits on this core's {' or '.join(sections)}")
+        raise ValueError(f"{args.check} has no limits on this core's {' or '.join(halves)}")
     return limits
 
 

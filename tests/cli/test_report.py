@@ -57,6 +57,17 @@ def test_check_fails_once_a_figure_grows(cli, area):
         assert ran.status == 2 and "has no limits" in ran.err
 
 
+def test_a_rate_is_checked_with_the_cycles(cli, area, monkeypatch):
+    measured = {"cycles": {}, "wipe": {}, "bytes_per_cycle": {"message": 3.0}}
+    monkeypatch.setattr(cycles, "measure", lambda *_: measured)
+    monkeypatch.setattr("dilithium_hw.cli.report.CycleBench", nullcontext)
+    Path("limits.json").write_text(json.dumps([limits_for(json.loads(cli("report --json").out))]))
+    measured["bytes_per_cycle"]["message"] = 2.9
+    ran = cli("report --only cycles --check limits.json")
+    assert ran.status == 1 and "bytes_per_cycle message is 2.9" in ran.err
+    assert cli("report --only area --check limits.json").status == 0
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [

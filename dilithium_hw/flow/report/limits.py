@@ -1,4 +1,4 @@
-"""Recorded limits on cycles, area and the longest path, so that CI notices when they grow.
+"""Recorded limits on cycles, rates, area and the longest path, so that CI notices a worse core.
 
 The file is a JSON list. Each entry has a report's `core`, and its `limits` in the report's layout.
 """
@@ -14,6 +14,9 @@ from .reading import read_json
 _AREA_MARGINS = {"lut": 0.03, "ff": 0.01, "bram": 0, "dsp": 0, "path_ns": 0.1}
 _CYCLE_MARGIN = 0.005
 
+#: The one section where more is better, so that a limit is the least that a figure may be.
+RATES = "bytes_per_cycle"
+
 
 def limits_for(report: dict[str, Any]) -> dict[str, Any]:
     """An entry of the file. Means have no limits: they follow from the other figures."""
@@ -27,7 +30,11 @@ def limits_for(report: dict[str, Any]) -> dict[str, Any]:
     }
     area = {key: report["xc7"][key] * (1 + margin) for key, margin in _AREA_MARGINS.items()}
     area = {key: round(value, None if value > 100 else 2) for key, value in area.items()}
-    return {"core": report["core"], "limits": {"cycles": cycles, "xc7": area}}
+    rates = {
+        name: math.floor(100 * rate * (1 - _CYCLE_MARGIN)) / 100
+        for name, rate in report.get(RATES, {}).items()
+    }
+    return {"core": report["core"], "limits": {"cycles": cycles, RATES: rates, "xc7": area}}
 
 
 def read_limits(path: Path, core: dict[str, Any]) -> dict[str, Any]:
@@ -57,7 +64,7 @@ def breaches(report: dict[str, Any], limits: dict[str, Any]) -> list[str]:
     for name, limit in _leaves(limits):
         if name not in measured:
             lines.append(f"{name} has a limit, and was not measured")
-        elif measured[name] > limit:
+        elif measured[name] < limit if name.startswith(RATES) else measured[name] > limit:
             lines.append(f"{name} is {measured[name]:,}, past its limit of {limit:,}")
     return lines
 

@@ -68,6 +68,14 @@ def test_each_figure_is_held_to_its_limit(measured, path):
     assert "not measured" in line
 
 
+def test_a_rate_may_rise_and_not_fall(measured):
+    limits = limits_for(measured)["limits"]
+    measured["bytes_per_cycle"]["message"] = 4
+    assert breaches(measured, limits) == []
+    measured["bytes_per_cycle"]["message"] = 3.27
+    assert breaches(measured, limits) == ["bytes_per_cycle message is 3.27, past its limit of 3.28"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
