@@ -81,22 +81,20 @@ class Datapath(wiring.Component):
 
     def _add_polynomial_units(self, m: Module, sequencer: Any, hashing: Any) -> None:
         halted, listing = ResetInserter(self.halt), self._listing
-        site = Site(m, listing.usage, listing.banks, self.halt, sequencer, hashing)
+        site = Site(m, listing.usage, listing.slots, listing.blocks, self.halt, sequencer, hashing)
         arithmetic, codec, memory = listing.profile.polynomial_units(site)
         stopped = ResetInserter(self.halt | sequencer.jumped) if listing.gives_up else halted
         m.submodules.arithmetic, m.submodules.codec = stopped(arithmetic), halted(codec)
         m.submodules.memory = memory
         connect(m, sequencer.arithmetic, arithmetic.instruction)
         connect(m, sequencer.codec, codec.instruction)
-        for name, unit, ports in (
-            ("arithmetic", arithmetic, ("x", "y", "z", "write")),
-            ("codec", codec, ("x", "z", "write", "read", "pack")),
-            ("hashing", hashing, ("read", "write")),
-        ):
-            for port in ports:
-                connect(m, getattr(unit, port), getattr(memory, f"{name}_{port}"))
+        for name, unit in ("arithmetic", arithmetic), ("codec", codec), ("hashing", hashing):
+            for port in unit.signature.members:
+                if f"{name}_{port}" in memory.signature.members:
+                    connect(m, getattr(unit, port), getattr(memory, f"{name}_{port}"))
+        if "wipe" in memory.signature.members:
+            m.d.comb += memory.wipe.eq(self.wipe)
         m.d.comb += [
-            memory.wipe.eq(self.wipe),
             sequencer.fail.eq(hashing.fail | codec.fail),
             sequencer.unfinished.codec.eq(~codec.idle),
             sequencer.unfinished.calculations.eq(arithmetic.pending),

@@ -32,7 +32,7 @@ def round_constants() -> list[int]:
     return constants
 
 
-def _rho_offsets() -> dict[tuple[int, int], int]:
+def rho_offsets() -> dict[tuple[int, int], int]:
     """Algorithm 2."""
     offsets, (x, y) = {(0, 0): 0}, (1, 0)
     for t in range(LIMBS - 1):
@@ -60,7 +60,7 @@ def keccak_round(
     if asic:
         addends = [[wire(f"effect{x}", left ^ right)] for x, (left, right) in enumerate(addends)]
     moved = {}
-    for (x, y), offset in _rho_offsets().items():
+    for (x, y), offset in rho_offsets().items():
         theta = wire(f"theta{x}{y}", reduce(xor, addends[x], limbs[x + 5 * y]))
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     chi = [

@@ -117,7 +117,11 @@ def _task(profile: Profile, step: Step, addresses: dict[Label, int]) -> Task:
     reads, writes = _places(step.reads), _places(step.writes)
     if unit is Unit.SAMPLING:
         writes.remove("sponge")  # it has its own
-    return Task(step.name, unit, _instruction(step, addresses), reads, writes, step.where)
+    instruction = _instruction(step, addresses)
+    for what in profile.lacks(instruction):
+        step.require(False, f"the {profile.name} profile has no {what}")
+    writes |= profile.occupies(unit, instruction)
+    return Task(step.name, unit, instruction, reads, writes, step.where)
 
 
 def _ordered(program: Program, addresses: dict[Label, int]) -> Iterator[Task]:

@@ -10,9 +10,10 @@ from functools import cache
 
 from amaranth.lib import data
 
-from ..isa.instructions import Bank
+from ..isa.instructions import Bank, Condition
 from ..isa.units import SERIAL_UNITS, Unit
 from ..profiles import Profile
+from .program import ProgramError
 
 
 @dataclass(eq=False)
@@ -63,14 +64,21 @@ class _Graph:
             elif task.unit is Unit.ARITHMETIC:
                 self.before[n] |= before_test
                 calculations.add(n)
-            self.before[n] |= {writer[p] for p in task.reads | task.writes if p in writer}
-            for place in task.reads - task.writes:
+            reads, writes = (self._stored(places) for places in (task.reads, task.writes))
+            self.before[n] |= {writer[p] for p in reads | writes if p in writer}
+            for place in reads - writes:
                 readers.setdefault(place, set()).add(n)
-            for place in task.writes:
+            for place in writes:
                 self.before[n] |= readers.pop(place, set())
                 writer[place] = n
             for earlier in self.before[n]:
                 self.after[earlier].append(n)
+
+    def _stored(self, places: set[Hashable]) -> set[Hashable]:
+        """A stream's own handshake keeps its two ends in step."""
+        if not self.profile.streams_samples:
+            return places
+        return {place for place in places if _banks({place}) != {Bank.S}}
 
     def _gap(self, previous: int, n: int) -> int:
         return self.timing.gap(self.tasks[previous].instruction, self.tasks[n].instruction)
@@ -171,6 +179,40 @@ def _list_schedule(graph: _Graph, urgency: list[int], patience: int, batch: bool
     return spans
 
 
+def _in_order(graph: _Graph) -> Spans:
+    """For a machine that streams its samples. A sampler and its product wait for each other, so
+    nothing may come between them, and they end together."""
+    tasks = graph.tasks
+    spans: Spans = {}
+    free = dict.fromkeys(Unit, 0)
+    now = 0
+    for n, task in enumerate(tasks):
+        issue = max(now, free[task.unit], *(spans[each][1] for each in graph.awaited(n, None)))
+        end = issue + graph.latency[n]
+        if Bank.S in _banks(task.writes):
+            if n + 1 == len(tasks) or Bank.S not in _banks(tasks[n + 1].reads & task.writes):
+                raise ProgramError("the very next step must use what this samples", task.where)
+            if task.instruction.when is not Condition.ALWAYS:
+                raise ProgramError("a product would wait for ever without this", task.where)
+        if Bank.S in _banks(task.reads):
+            if not n or Bank.S not in _banks(tasks[n - 1].writes):
+                raise ProgramError("a sampled polynomial serves one step alone", task.where)
+            end = max(end, spans[n - 1][1])
+            spans[n - 1], free[Unit.HASHING] = (spans[n - 1][0], end), end
+        spans[n], free[task.unit], now = (issue, end), end, issue + 1
+    return spans
+
+
+def _best_order(graph: _Graph) -> Spans:
+    by_path, by_source = graph.path_lengths(), [-n for n in range(len(graph.tasks))]
+    # No one policy is best for every run of every program.
+    policies = (by_path, 0, True), (by_path, 20, True), (by_path, 40, False), (by_source, 0, True)
+    return min(
+        (_list_schedule(graph, *policy) for policy in policies),
+        key=lambda spans: max(end for _, end in spans.values()),
+    )
+
+
 def _set_waits(graph: _Graph, order: list[int]) -> None:
     """Units complete in order, so only their latest instructions can still be under way."""
     latest: dict[Unit, list[int]] = {unit: [] for unit in Unit}
@@ -191,13 +233,7 @@ def _set_waits(graph: _Graph, order: list[int]) -> None:
 def schedule(profile: Profile, tasks: list[Task]) -> list[Task]:
     """The tasks in the best order found, with their waits and predicted times filled in."""
     graph = _Graph(profile, tasks)
-    by_path, by_source = graph.path_lengths(), [-n for n in range(len(tasks))]
-    # No one policy is best for every run of every program.
-    policies = (by_path, 0, True), (by_path, 20, True), (by_path, 40, False), (by_source, 0, True)
-    spans = min(
-        (_list_schedule(graph, *policy) for policy in policies),
-        key=lambda spans: max(end for _, end in spans.values()),
-    )
+    spans = _in_order(graph) if profile.streams_samples else _best_order(graph)
     for n, span in spans.items():
         tasks[n].start, tasks[n].end = span
     _set_waits(graph, list(spans))

@@ -1,6 +1,6 @@
 """The machines that a core can be.
 
-A new one is a file here, such as `tiny.py` with a profile `TINY`, and its name in `_NAMES`.
+A new one is a file here, such as `novel.py` with a profile `NOVEL`, and its name in `_NAMES`.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from .fast import FAST
 
 __all__ = ["COMPACT", "FAST", "Arithmetic", "Calculation", "Profile"]
 
-_NAMES = ("compact", "fast")
+_NAMES = ("compact", "fast", "tiny")
 
 #: By name. The first is the default. It is read-only, since the simulator's cache takes a profile
 #: that is here to depend on this package's sources alone.

@@ -1,7 +1,7 @@
 """What the programs, the assembler and the datapath ask of a profile."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -30,9 +30,11 @@ class Site(NamedTuple):
     """A datapath under construction, as a profile finds it."""
 
     m: Module
-    #: The instructions that each unit will ever get, and the banks that they name.
+    #: The instructions that each unit will ever get.
     usage: Callable[[Unit], Usage]
-    banks: Collection[Bank]
+    #: The slots that they reach in each bank, and the blocks in the byte memory.
+    slots: Mapping[Bank, int]
+    blocks: int
     #: High between commands. A unit that the profile adds to `m` itself must be reset by it.
     halt: Any
     sequencer: Any
@@ -70,6 +72,9 @@ class Profile(ABC):
     #: The codec stops while the arithmetic unit reads a bank that it reads, or writes one that it
     #: writes.
     codec_gives_way: bool = False
+    #: Bank S is no memory: a sampler's coefficients go straight to the next instruction, which runs
+    #: beside it. Instructions then issue in the program's order.
+    streams_samples: bool = False
     #: The bit `fast` of the buses' BUILD register.
     fast: bool = False
     #: Memory counts for more than cycles: programs keep few values at once, and the assembler
@@ -122,6 +127,14 @@ class Profile(ABC):
     def unit_for(self, layout: Any, sampling: Sampling | None) -> Unit:
         """Which unit runs an instruction."""
         return next(unit for unit in self.units if LAYOUTS[unit] is layout)
+
+    def lacks(self, instruction: data.Const) -> Iterable[str]:
+        """What an instruction asks for that this machine's units do not have."""
+        return ()
+
+    def occupies(self, unit: Unit, instruction: data.Const) -> set[str]:
+        """Names for the RAMs that an instruction must have to itself until it is complete."""
+        return set()
 
     def cycles(self, unit: Unit, instruction: data.Const) -> tuple[int, int]:
         """Cycles until the unit takes another instruction, and until this one is complete."""

@@ -11,10 +11,13 @@ from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Harness
 from dilithium_hw.parameters import PARAMETER_SETS, KemParameters
 from dilithium_hw.profiles import PROFILES
-from dilithium_hw.protocol import Status
+from dilithium_hw.protocol import Operation, Status
 
 #: Cycles without a transfer that count as a hang here: some forty signing attempts.
 PATIENCE = 1_500_000
+
+#: The profiles that have every operation.
+SIGNERS = [name for name, profile in PROFILES.items() if Operation.SIGN in profile.operations]
 
 
 def is_kem(ps):
@@ -31,7 +34,7 @@ def configuration_of(sets, operations=None, profile="compact", slots=0):
     return configuration if operations else configuration.with_recover()
 
 
-def on(*quick, slow=(), nightly=(), profiles=PROFILES):
+def on(*quick, slow=(), nightly=(), profiles=SIGNERS):
     """Run a test for each of these sets in each profile that has it, as `ps` and `profile`.
 
     The fast profile is slow to simulate, so CI runs it on the first quick set alone.

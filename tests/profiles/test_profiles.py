@@ -45,7 +45,7 @@ def test_each_profile_is_listed_under_its_own_name():
     assert [profile.name for profile in PROFILES.values()] == list(PROFILES)
 
 
-@pytest.mark.parametrize("wrong", ["tiny", "", None, 1, ["fast"], ArithmeticUnit, type(FAST)])
+@pytest.mark.parametrize("wrong", ["small", "", None, 1, ["fast"], ArithmeticUnit, type(FAST)])
 def test_what_is_no_profile_is_refused_with_the_choices(wrong):
     with pytest.raises(ValueError, match=r"unknown profile .*; choose from compact, fast") as error:
         Core(profile=wrong)

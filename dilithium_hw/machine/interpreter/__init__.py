@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...isa.instructions import ATTEMPTS, Action, Condition, facts
+from ...isa.instructions import ATTEMPTS, Action, Bank, Condition, facts
 from ...isa.units import Unit
 from ...protocol import Command, Status
 from ..assembler import Listing
@@ -114,7 +114,18 @@ class Interpreter:
         queue = self._queues[unit]
         while len(queue) > leaving:
             address = queue.popleft()
+            if self._listing.profile.streams_samples:
+                self._join_stream(address)
             try:
                 self._units[unit](self._instructions[address])
             except Undefined as error:
                 raise ProgramError(str(error), self._listing.tasks[address].where) from None
+
+    def _join_stream(self, address: int) -> None:
+        """A product gets the sample just before it, which waits until the last one is used up."""
+        task = self._listing.tasks[address]
+        if (Bank.S, 0) in task.reads:
+            self._complete(Unit.HASHING)
+        elif (Bank.S, 0) in task.writes:
+            calculations = self._queues[Unit.ARITHMETIC]
+            self._complete(Unit.ARITHMETIC, leaving=calculations.count(address + 1))
