@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..features import Features
+from ..core import Configuration
 from ..logic.pipeline import delay_flag
 from ..protocol import Command, Status
 from . import registers as reg
@@ -62,10 +62,14 @@ class RegisterFile(wiring.Component):
     core_reset: In(1)
     fields: Out(FieldPort)
 
-    def __init__(self, configuration: Features, build: data.Const) -> None:
+    def __init__(self, configuration: Configuration, build: data.Const) -> None:
         self._build = build
         self._features = reg.FEATURES.layout.const(
-            {"operations": reg.bit_set(configuration.operations), "slots": configuration.slots}
+            {
+                "operations": reg.bit_set(configuration.operations),
+                "slots": configuration.slots,
+                "tiny": configuration.machine.tiny,
+            }
         )
         absent = reg.WORD_REGISTERS if build.streams else ()
         self._registers = [register for register in reg.REGISTERS if register not in absent]

@@ -184,6 +184,7 @@ FEATURES = Register(
     (
         Field("operations", 0, 16, "Bit n is set if it has the operation whose code is n"),
         Field("slots", 16, 5, "How many key slots it has"),
+        Field("tiny", 24, 1, "Its profile is `tiny`"),
     ),
 )
 

@@ -77,6 +77,8 @@ class Profile(ABC):
     streams_samples: bool = False
     #: The bit `fast` of the buses' BUILD register.
     fast: bool = False
+    #: The bit `tiny` of their FEATURES register.
+    tiny: bool = False
     #: Memory counts for more than cycles: programs keep few values at once, and the assembler
     #: packs them as low as they fit.
     frugal: bool = False

@@ -58,6 +58,7 @@ TINY = Tiny(
     NarrowArithmetic,
     sets=(*ML_DSA, *ROUND3),
     operations=(Operation.VERIFY, Operation.HASH),
+    tiny=True,
     frugal=True,
     streams_samples=True,
 )
