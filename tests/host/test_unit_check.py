@@ -180,6 +180,11 @@ def test_a_read_that_comes_too_soon_is_named(check):
         check(declaring(may_follow=lambda a, b: True), program=twice)
 
 
+def test_a_profile_with_other_ports_is_refused():
+    with pytest.raises(ValueError, match="tiny profile's arithmetic unit has no ports to the"):
+        check_arithmetic("tiny")
+
+
 def test_a_core_with_nothing_to_check_is_refused():
     with pytest.raises(ValueError, match="no arithmetic unit"):
         check_arithmetic(COMPACT, operations=["hash"])
