@@ -2,12 +2,15 @@ import shutil
 
 import pytest
 
+from dilithium_hw.profiles import PROFILES
+
 from .served import serving
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with serving(monkeypatch) as server:
+def server(monkeypatch, request):
+    """A test may name the simulator's profile, as an indirect parameter."""
+    with serving(monkeypatch, PROFILES[getattr(request, "param", "compact")]) as server:
         yield server
 
 

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 
 from oracle import EVERYTHING, OracleTransport
 
+from dilithium_hw.cli.device import family_core
 from dilithium_hw.core import Configuration
 from dilithium_hw.host import Client, UnreachableError
 from dilithium_hw.host.page import Devices, PageServer, devices
+from dilithium_hw.profiles import COMPACT
 
 #: Seconds after which a wait means that a test has failed.
 PATIENCE = 120
@@ -58,7 +60,8 @@ class Cores:
 
     def simulate(self, ps, profile):
         self.reach("compile")
-        return Client(Core(self, "simulator", EVERYTHING))
+        built = EVERYTHING if profile == COMPACT.name else family_core(ps, profile)
+        return Client(Core(self, "simulator", built))
 
     def board(self, name, baud):
         if name not in BOARDS:
@@ -91,11 +94,11 @@ class Core(OracleTransport):
 
 
 @contextmanager
-def serving(monkeypatch):
+def serving(monkeypatch, profile=COMPACT):
     """A server that offers `BOARDS`, a port that is missing, and the simulator."""
     cores = Cores()
     monkeypatch.setattr(devices, "SerialTransport", cores.board)
-    with PageServer(Devices(cores.simulate, [*BOARDS, "missing"])) as server:
+    with PageServer(Devices(cores.simulate, [*BOARDS, "missing"], profile=profile)) as server:
         server.cores = cores
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server

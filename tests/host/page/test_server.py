@@ -105,6 +105,14 @@ def test_nothing_comes_from_outside_and_no_text_becomes_markup(fetch, path):
     assert not re.search(r"https?:|@import|innerHTML|outerHTML|insertAdjacentHTML", body)
 
 
+@pytest.mark.parametrize("server", ["tiny"], indirect=True)
+def test_a_simulator_that_only_verifies_says_so_and_keys_are_still_read(ask):
+    built = ask("describe")
+    assert built["operations"] == ["verify", "hash"] and "ML-KEM-512" not in built["algorithms"]
+    assert base64.b64decode(ask("load", file=SECRET)["public"]["raw"]) == PUBLIC
+    assert "cannot sign" in ask("sign", key=SECRET)["error"]
+
+
 def test_only_an_offered_port_is_opened(ask, tmp_path):
     assert [name for name, _ in ask("devices")["devices"]][-2:] == ["missing", "simulator"]
     assert "there is no such port" in ask("keygen", device="missing")["error"]
