@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--driver": "with --bus: write the C driver beside FILE.v",
         "--fusesoc": "write a FuseSoC core file, FILE.core, and its bench, FILE_bench.sv",
         "--external-rams": "put the RAMs in FILE_rams.v, as plain modules to be replaced",
+        "--fitted-rams": "with --external-rams: each only as deep as this core needs",
         "--asic": "for silicon: ROMs as logic, no initial values, and Keccak shaped for gates",
     }.items():
         parser.add_argument(flag, action="store_true", help=help)
@@ -88,7 +89,7 @@ def _texts(args: argparse.Namespace, configuration: Configuration, names: _Names
     """What goes in each file, in the order of `names`."""
     top, summary = args.name, _summary(args, configuration)
     design = _design(args, configuration)
-    rams = ExternalRAMs(top) if args.external_rams else None
+    rams = ExternalRAMs(top, fitted_rams=args.fitted_rams) if args.external_rams else None
     header = [summary, "To make this file again:", f"  {_command(args, configuration)} -o FILE.v"]
     verilog = to_verilog(design, top, header=header, platform=rams, asic=args.asic)
     yield verilog
@@ -117,6 +118,8 @@ def _check(args: argparse.Namespace, configuration: Configuration) -> None:
     check_module_name(args.name)
     if (flags := _flags(args, "seed_port", "entropy_port", "driver")) and not args.bus:
         raise ValueError(f"{flags[0]} needs --bus; choose from {', '.join(BUSES)}")
+    if args.fitted_rams and not args.external_rams:
+        raise ValueError("--fitted-rams needs --external-rams; other RAMs are always fitted")
     secret_members(configuration, args.seed_port, args.entropy_port)
 
 
@@ -149,7 +152,7 @@ def _command(args: argparse.Namespace, configuration: Configuration) -> str:
             f"--profile {configuration.profile}",
             *([f"--slots {configuration.slots}"] if configuration.slots else []),
             *([f"--bus {args.bus}"] if args.bus else []),
-            *_flags(args, *_PORTS, "core_clock", "external_rams", "asic"),
+            *_flags(args, *_PORTS, "core_clock", "external_rams", "fitted_rams", "asic"),
             f"--name {args.name}",
         ]
     )

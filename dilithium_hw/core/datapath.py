@@ -73,7 +73,7 @@ class Datapath(wiring.Component):
         if listing.banks or listing.usage(Unit.CODEC).instructions:
             self._add_polynomial_units(m, sequencer, hashing)
         elif listing.uses_bytes:
-            m.submodules.memory = memory = PlainMemory(profile.geometry)
+            m.submodules.memory = memory = PlainMemory(profile.geometry, listing.blocks)
             connect(m, hashing.read, memory.hashing_read)
             connect(m, hashing.write, memory.hashing_write)
             m.d.comb += [memory.wipe.eq(self.wipe), sequencer.fail.eq(hashing.fail)]

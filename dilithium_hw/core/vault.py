@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from ..isa.geometry import DEPTH
 from ..logic.pipeline import delay_flag
 from ..logic.ram import RAM
-from ..memory.banks import Wipe, wipe_ram
+from ..memory.banks import Wipe, depth_for, wipe_ram, within
 from ..protocol import BEAT_BYTES, MAX_SLOTS, ROOT, ROOT_SIZE, Algorithm, Beat, Status
 
 #: Half a beat, which makes the RAM half a block RAM, or one SRAM macro.
@@ -18,7 +18,8 @@ _WORD_BITS = 4 * BEAT_BYTES
 #: A slot's words: its secret, in the first 8 or 16; its `Tag`; and others that stay zero.
 _SHORT_WORDS = 8 * ROOT_SIZE // _WORD_BITS
 _TAG_WORD = 2 * _SHORT_WORDS
-_Word = range(DEPTH // MAX_SLOTS)
+_SLOT_WORDS = DEPTH // MAX_SLOTS
+_Word = range(_SLOT_WORDS)
 
 
 class Tag(data.Struct):
@@ -85,7 +86,8 @@ class Vault(wiring.Component):
         m = Module()
         control, request = self.control, self.control.request
         between_commands = ResetInserter(~control.active)
-        m.submodules.ram = ram = RAM(width=_WORD_BITS, depth=DEPTH)
+        depth = depth_for(platform, self._slots * _SLOT_WORDS)
+        m.submodules.ram = ram = RAM(width=_WORD_BITS, depth=depth)
         m.submodules.guard = guard = between_commands(Guard(self._slots))
         m.submodules.reader = reader = between_commands(Reader())
         m.submodules.writer = writer = between_commands(Writer())
@@ -111,14 +113,15 @@ class Vault(wiring.Component):
 
         m.d.comb += [
             ram.read_en.eq(guard.looking | reader.reading),
-            ram.read_address.eq(Cat(reader.word, guard.source)),
+            ram.read_address.eq(within(ram, Cat(reader.word, guard.source))),
             ram.write_en.eq(writer.writing),
-            ram.write_address.eq(Cat(writer.word, guard.number)),
+            ram.write_address.eq(within(ram, Cat(writer.word, guard.number))),
             # A halted datapath gives zeros, which serve the wipe.
             ram.write_data.eq(writer.data),
         ]
         with m.If(guard.looking):
-            m.d.comb += ram.read_address.eq(Cat(Const(_TAG_WORD, _Word), guard.number))
+            tag = Cat(Const(_TAG_WORD, _Word), guard.number)
+            m.d.comb += ram.read_address.eq(within(ram, tag))
         with m.If(control.wipe.en & ~control.keep_slots):
             wipe_ram(m, ram, control.wipe, spared=Const(0))
         with m.Elif(control.wipe.en):  # The RAM's output register may still hold a secret.

@@ -54,8 +54,9 @@ class _Shape(NamedTuple):
 class ExternalRAMs:
     """A platform for `to_verilog`. Afterwards, `models()` is Verilog for what was left out."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, *, fitted_rams: bool = False) -> None:
         self._top = top
+        self.fitted_rams = fitted_rams
         self._shapes: Counter[_Shape] = Counter()
 
     def get_ram(self, ram: RAM) -> Instance:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..parameters import N
 from .instructions import BLOCK_BYTES
 
-#: Every RAM is this deep, so one counter wipes them all at once.
+#: No RAM that is wiped is deeper, so one counter wipes them all at once.
 DEPTH = 512
 
 

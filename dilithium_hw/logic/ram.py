@@ -15,7 +15,8 @@ class RAM(wiring.Component):
     of the address being written.
 
     A platform puts in a memory of its own with a method `get_ram(ram)`, which returns an
-    elaboratable that drives this component's ports.
+    elaboratable that drives this component's ports. It is asked for depths of 512 by the compact
+    and fast cores, unless it has `fitted_rams = True`: then for what their programs need.
     """
 
     def __init__(self, *, width: int, depth: int, lanes: int = 1) -> None:

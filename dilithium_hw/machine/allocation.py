@@ -5,12 +5,21 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
+from amaranth.utils import ceil_log2
+
 from ..isa.instructions import HELD_BLOCKS, Action, Bank
+from ..profiles import Profile
 from ..protocol import Operation
 from .program import Label, Program, ProgramError, Step, Storage
 
 #: The lines of a value's first and last use.
 Span = tuple[int, int]
+
+#: A bank, or None for the byte memory.
+Memory = Bank | None
+
+#: With fewer slots or blocks than these, units wait for each other merely for a place.
+_LEAST: dict[Memory, int] = {Bank.V: 2, Bank.W: 4, Bank.S: 4, None: 64}
 
 
 @dataclass
@@ -106,30 +115,88 @@ def _peak(tenants: list[_Tenant]) -> tuple[int, int]:
     return max(sorted(live.items()), key=lambda item: item[1])
 
 
-def allocate(program: Program) -> None:
-    """Set `place` in every storage that the program uses."""
-    geometry = program.profile.geometry
-    memories: dict[Bank | None, list[_Tenant]] = defaultdict(list)
+def _memories(program: Program) -> dict[Memory, list[list[_Tenant]]]:
+    """The values of each memory, routine by routine."""
+    memories: dict[Memory, list[_Tenant]] = defaultdict(list)
     for tenant in _tenants(program):
         memories[tenant.storages[0].bank].append(tenant)
+    return {memory: _routines(program, tenants) for memory, tenants in memories.items()}
 
-    held = HELD_BLOCKS if Operation.LOAD in program.profile.operations else 0
-    for bank, tenants in memories.items():
-        units = range(held, geometry.blocks) if bank is None else range(geometry.slots)
-        for routine in _routines(program, tenants):
-            largest_first = sorted(routine, key=lambda tenant: -tenant.units)
-            roomy = [] if program.profile.frugal else [(routine, True), (largest_first, True)]
-            for order, spread in *roomy, (largest_first, False):
-                if places := _place(order, units, spread):
-                    break
-            else:
-                line, live = _peak(routine)
-                memory, kind = ("the byte memory", "blocks") if bank is None else (bank, "slots")
-                raise ProgramError(
-                    f"{program.algorithm.name} overflows {memory}, with {live} of its "
-                    f"{len(units)} {kind} needed here",
-                    program.lines[line].where,
-                )
-            for tenant, place in zip(order, places, strict=True):
-                for storage in tenant.storages:
-                    storage.place = place
+
+def _units(profile: Profile, memory: Memory) -> range:
+    """Every place that a value could have."""
+    if memory is not None:
+        return range(profile.geometry.slots)
+    held = HELD_BLOCKS if Operation.LOAD in profile.operations else 0
+    return range(held, profile.geometry.blocks)
+
+
+def _room(program: Program, memory: Memory, peak: int) -> range:
+    """The places to spread values over. They decide the size of the RAM."""
+    units = _units(program.profile, memory)
+    # The sampler is the one unit that gains from every further slot, by working further ahead.
+    if memory is Bank.S and not program.lean:
+        return units
+    size = max(units.start + peak, _LEAST[memory]) * (2 if program.profile.roomy else 1)
+    if memory is None:
+        # Strings of unlike sizes leave gaps, so they need some blocks to spare.
+        size = 1 << ceil_log2(max(size, units.start + peak + peak // 8))
+    return range(units.start, min(size, units.stop))
+
+
+def _place_routine(program: Program, memory: Memory, routine: list[_Tenant], room: range) -> None:
+    units = _units(program.profile, memory)
+    largest_first = sorted(routine, key=lambda tenant: -tenant.units)
+    for order in () if program.profile.frugal else (routine, largest_first):
+        if places := _place(order, room, spread=True):
+            break
+    else:
+        order, places = largest_first, _place(largest_first, units, spread=False)
+    if not places:
+        line, live = _peak(routine)
+        name, kind = ("the byte memory", "blocks") if memory is None else (memory, "slots")
+        raise ProgramError(
+            f"{program.algorithm.name} overflows {name}, with {live} of its "
+            f"{len(units)} {kind} needed here",
+            program.lines[line].where,
+        )
+    for tenant, place in zip(order, places, strict=True):
+        for storage in tenant.storages:
+            storage.place = place
+
+
+def _close_up_keys(programs: list[Program]) -> None:
+    """Move polynomials from bank T to the free slots of K, which the same ports reach, as far as
+    that makes T smaller or leaves it out."""
+    keys = []
+    for program in programs:
+        used = {value.storage for step in program.steps for value in step.values}
+        k, t = ([storage for storage in used if storage.bank is bank] for bank in (Bank.K, Bank.T))
+        keys.append((_end(k), t))
+    slots = programs[0].profile.geometry.slots
+    staying = max(0, *(in_k + _end(t) - slots for in_k, t in keys))
+    for in_k, t in keys:
+        for storage in t:
+            if storage.place is not None and storage.place >= staying:
+                storage.bank, storage.place = Bank.K, in_k + storage.place - staying
+
+
+def _end(storages: list[Storage]) -> int:
+    return max((s.place + s.units for s in storages if s.place is not None), default=0)
+
+
+def allocate(programs: list[Program]) -> None:
+    """Set `place` in every storage that a core's programs use. Each program may spread over as
+    much of a memory as the neediest one does."""
+    _close_up_keys(programs)
+    routines = [
+        (program, memory, routine)
+        for program in programs
+        for memory, parts in _memories(program).items()
+        for routine in parts
+    ]
+    peaks: dict[Memory, int] = defaultdict(int)
+    for _, memory, routine in routines:
+        peaks[memory] = max(peaks[memory], _peak(routine)[1])
+    for program, memory, routine in routines:
+        _place_routine(program, memory, routine, _room(program, memory, peaks[memory]))

@@ -142,11 +142,11 @@ def assemble(programs: list[Program]) -> Listing:
     """Raises `ProgramError` for a program that does not fit the machine, or that on some path
     would hang, break the interface or compute something else than it says."""
     check_programs(programs)
+    allocate(programs)
     fields: dict[tuple[Entry, MessageForm], int] = {}
     addresses: dict[Label, int] = {}
     steps: list[Step] = []
     for program in programs:
-        allocate(program)
         fields |= check_paths(program)
         for line in program.lines:
             if isinstance(line, Label):

@@ -201,6 +201,8 @@ class Program:
     profile: Profile = COMPACT
     #: Polynomials are ML-KEM's.
     kem: bool = False
+    #: The core has one job, and gives a few cycles for smaller RAMs.
+    lean: bool = False
     lines: list[Step | Label] = field(default_factory=list)
     entries: dict[Entry, Label] = field(default_factory=dict)
     #: What has been described but is in no step yet: why that would be wrong, and where it was.

@@ -1,21 +1,23 @@
 """What the memories of both profiles are made of: wiped RAMs, and ports that reach several."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
+from amaranth.utils import ceil_log2
 
 from ..isa import ports
 from ..isa.geometry import DEPTH, Geometry
 from ..isa.instructions import BLOCK_BYTES, HELD_BLOCKS, Bank
+from ..logic.compare import at_least
 from ..logic.ram import RAM
 
 
 class Wipe(data.Struct):
-    """While `en` is high, every RAM has `address` overwritten. At each odd address it also reads
-    the word before, which clears its own output register and so the pipelines that follow it."""
+    """While `en` is high, every RAM that has `address` has it overwritten. At each odd one it also
+    reads the word before, which clears its own output register and the pipelines that follow."""
 
     en: 1
     address: range(DEPTH)
@@ -23,14 +25,28 @@ class Wipe(data.Struct):
     keep_key: 1
 
 
+def depth_for(platform: Any, words: int) -> int:
+    """The depth of a RAM that needs so many words. A platform with memories of its own may know
+    no other than `DEPTH`, so it gets that unless it says `fitted_rams`."""
+    fitted = getattr(platform, "fitted_rams", not hasattr(platform, "get_ram"))
+    return words if fitted else DEPTH
+
+
+def within(ram: RAM, address: Any) -> Any:
+    """`address` if the RAM has it, and otherwise one that it has. An idle port may show any."""
+    address = address[: len(ram.read_address)]
+    return Cat(address[:-1], address[-1] & ~at_least(address, ram.depth))
+
+
 def wipe_ram(m: Module, ram: RAM, wipe: Any, spared: Any) -> None:
     """Take over a RAM's ports during a wipe. Its write data must be constant by then."""
+    spared |= at_least(wipe.address, ram.depth)
     with m.If(wipe.en):
         m.d.comb += [
             ram.write_en.eq((~spared).replicate(ram.lanes)),
-            ram.write_address.eq(wipe.address),
+            ram.write_address.eq(within(ram, wipe.address)),
             ram.read_en.eq(~spared & wipe.address[0]),
-            ram.read_address.eq(wipe.address ^ 1),
+            ram.read_address.eq(within(ram, wipe.address) ^ 1),
         ]
 
 
@@ -52,24 +68,37 @@ def memory_members(geometry: Geometry) -> dict[str, wiring.Member]:
 
 
 class Rams:
-    """A profile's RAMs, as submodules of `m`. Call `wipe` after driving their ports."""
+    """A profile's RAMs, as submodules of `m`, for so many slots of each bank and so many blocks.
+    Call `wipe` after driving their ports."""
 
-    def __init__(self, m: Module, geometry: Geometry, banks: Collection[Bank], sample: Any) -> None:
+    def __init__(
+        self,
+        m: Module,
+        platform: Any,
+        geometry: Geometry,
+        slots: Mapping[Bank, int],
+        blocks: int,
+        sample: Any,
+    ) -> None:
         self._m, self._geometry = m, geometry
         self._addressed: set[Bank] = set()
         self.banks: dict[Bank, RAM] = {}
-        for bank in (bank for bank in Bank if bank in banks):
+        for bank, count in slots.items():
+            depth = depth_for(platform, count * geometry.slot_words)
             lanes = len(sample.en) if bank is Bank.S else 1
-            self.banks[bank] = RAM(width=ports.word(geometry).size, depth=DEPTH, lanes=lanes)
+            self.banks[bank] = RAM(width=ports.word(geometry).size, depth=depth, lanes=lanes)
             m.submodules[f"bank_{bank.name.lower()}"] = self.banks[bank]
         #: The banks that the arithmetic unit and the codec write.
         self.shared = {bank: ram for bank, ram in self.banks.items() if bank is not Bank.S}
-        self.rows = RAM(width=8 * geometry.row_bytes, depth=DEPTH, lanes=geometry.row_bytes)
+        # A power of two, so that any row is within it, and more than a wipe may spare.
+        blocks = 1 << ceil_log2(max(blocks, HELD_BLOCKS + 1))
+        depth = depth_for(platform, blocks * BLOCK_BYTES // geometry.row_bytes)
+        self.rows = RAM(width=8 * geometry.row_bytes, depth=depth, lanes=geometry.row_bytes)
         m.submodules.rows = self.rows
         if ram := self.banks.get(Bank.S):
             m.d.comb += [
                 ram.write_en.eq(sample.en),
-                ram.write_address.eq(Cat(sample.word, sample.index)),
+                ram.write_address.eq(within(ram, Cat(sample.word, sample.index))),
                 # A wipe holds the sampler in reset, which makes this constant.
                 ram.write_data.eq(sample.data),
             ]
@@ -88,7 +117,7 @@ class Rams:
                     m.d.comb += ram.read_en.eq(1)
             # A bank's first port addresses it unless a later one asks, which spares a gate a bit.
             with m.If((en & (slot.bank == bank)) | (bank not in self._addressed)):
-                m.d.comb += ram.read_address.eq(Cat(word, slot.index))
+                m.d.comb += ram.read_address.eq(within(ram, Cat(word, slot.index)))
             self._addressed.add(bank)
         chosen = Signal(ports.word(self._geometry).size, name=f"{name}_chosen")
         with m.Switch(choice):

@@ -1,6 +1,6 @@
 """The compact profile's memories: words twice as wide as the units, which take turns at them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
@@ -12,7 +12,7 @@ from ..isa.instructions import X_BANKS, Y_BANKS, Z_BANKS, Arithmetic, Bank, Left
 from ..isa.units import Unit
 from ..logic.pipeline import delay
 from ..logic.ram import RAM
-from .banks import Rams, memory_members
+from .banks import Rams, memory_members, within
 
 
 def _read_ports(calculations: Usage, codings: Usage) -> dict[str, bool]:
@@ -32,14 +32,16 @@ class CompactMemory(wiring.Component):
     which these are the arithmetic unit's, and low in the codec's. A read port that no instruction
     uses is not built."""
 
-    def __init__(self, banks: Collection[Bank], usage: Callable[[Unit], Usage]) -> None:
-        self._banks = banks
+    def __init__(
+        self, slots: Mapping[Bank, int], blocks: int, usage: Callable[[Unit], Usage]
+    ) -> None:
+        self._slots, self._blocks = slots, blocks
         self._is_read = _read_ports(usage(Unit.ARITHMETIC), usage(Unit.CODEC))
         super().__init__({**memory_members(TWO_LANES), "turn": In(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rams = Rams(m, TWO_LANES, self._banks, self.sample)
+        rams = Rams(m, platform, TWO_LANES, self._slots, self._blocks, self.sample)
 
         for name, banks, clients in (
             ("x", X_BANKS, [self.arithmetic_x, self.codec_x]),
@@ -59,7 +61,7 @@ class CompactMemory(wiring.Component):
         for bank, ram in rams.shared.items():
             m.d.comb += [
                 ram.write_en.eq(en & (slot.bank == bank)),
-                ram.write_address.eq(Cat(word, slot.index)),
+                ram.write_address.eq(within(ram, Cat(word, slot.index))),
                 ram.write_data.eq(bus),
             ]
 

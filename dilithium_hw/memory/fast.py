@@ -1,6 +1,6 @@
 """The fast profile's memories: a word a cycle for each unit, as long as they want other banks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
@@ -13,7 +13,7 @@ from ..isa.instructions import X_BANKS, Y_BANKS, Z_BANKS, Bank
 from ..isa.ports import ROW_BYTES, row_read
 from ..logic.pipeline import delay, delay_flag
 from ..logic.ram import RAM
-from .banks import Rams, memory_members
+from .banks import Rams, memory_members, within
 
 #: The hashing unit's rows in one of ours.
 _PARTS = EIGHT_LANES.row_bytes // ROW_BYTES
@@ -27,8 +27,10 @@ class FastMemory(wiring.Component):
 
     `stored` are the banks that the codec writes."""
 
-    def __init__(self, banks: Collection[Bank], stored: Collection[Bank] = ()) -> None:
-        self._banks, self._stored = banks, {*X_BANKS, *stored}
+    def __init__(
+        self, slots: Mapping[Bank, int], blocks: int, stored: Collection[Bank] = ()
+    ) -> None:
+        self._slots, self._blocks, self._stored = slots, blocks, {*X_BANKS, *stored}
         seed_read = In(row_read(EIGHT_LANES.row_bytes))
         super().__init__(
             {**memory_members(EIGHT_LANES), "seed_read": seed_read, "codec_runs": Out(1)}
@@ -36,7 +38,7 @@ class FastMemory(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rams = Rams(m, EIGHT_LANES, self._banks, self.sample)
+        rams = Rams(m, platform, EIGHT_LANES, self._slots, self._blocks, self.sample)
         runs = self.codec_runs
 
         readers = self.arithmetic_x, self.arithmetic_y, self.arithmetic_z
@@ -65,7 +67,7 @@ class FastMemory(wiring.Component):
                 with m.If(en & (port.slot.bank == bank)):
                     m.d.comb += [
                         ram.write_en.eq(1),
-                        ram.write_address.eq(Cat(port.word, port.slot.index)),
+                        ram.write_address.eq(within(ram, Cat(port.word, port.slot.index))),
                     ]
                     if port is codec:
                         m.d.comb += ram.write_data.eq(port.data)

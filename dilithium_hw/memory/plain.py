@@ -14,19 +14,19 @@ from .banks import Rams, Wipe
 
 
 class PlainMemory(wiring.Component):
-    """Has as many blocks as the whole memory of a profile with this geometry."""
+    """Has rows as wide as those of a profile with this geometry."""
 
     wipe: In(Wipe)
     hashing_read: In(RowRead)
     hashing_write: In(RowWrite)
 
-    def __init__(self, geometry: Geometry) -> None:
-        self._geometry = geometry
+    def __init__(self, geometry: Geometry, blocks: int) -> None:
+        self._geometry, self._blocks = geometry, blocks
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        rams = Rams(m, self._geometry, banks=(), sample=None)
+        rams = Rams(m, platform, self._geometry, {}, self._blocks, sample=None)
         ram, read, write = rams.rows, self.hashing_read, self.hashing_write
         parts = self._geometry.row_bytes // ROW_BYTES
         bits = exact_log2(parts)

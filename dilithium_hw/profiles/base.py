@@ -82,6 +82,8 @@ class Profile(ABC):
     #: Memory counts for more than cycles: programs keep few values at once, and the assembler
     #: packs them as low as they fit.
     frugal: bool = False
+    #: Cycles count for more than memory: values are spread over twice the room that they need.
+    roomy: bool = False
 
     def __post_init__(self) -> None:
         unit = self.arithmetic

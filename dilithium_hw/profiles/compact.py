@@ -20,7 +20,7 @@ class Compact(Profile):
         m = site.m
         arithmetic = self.arithmetic_unit(site.usage(Unit.ARITHMETIC))
         codec = Codec(site.usage(Unit.CODEC), self.geometry)
-        memory = CompactMemory(site.slots, site.usage)
+        memory = CompactMemory(site.slots, site.blocks, site.usage)
         connect(m, site.hashing.sample, memory.sample)
         # Every command starts in the same turn, so its cycles do not depend on when it came.
         turn = Signal()

@@ -35,7 +35,7 @@ class Fast(Profile):
 
     def polynomial_units(self, site: Site) -> PolynomialUnits:
         m = site.m
-        memory = FastMemory(site.slots, site.usage(Unit.CODEC).values("bank"))
+        memory = FastMemory(site.slots, site.blocks, site.usage(Unit.CODEC).values("bank"))
         sampling = SamplingUnit(site.usage(Unit.SAMPLING))
         m.submodules.sampling = ResetInserter(site.halt)(sampling)
         connect(m, site.sequencer.sampling, sampling.instruction)
@@ -55,4 +55,5 @@ FAST = Fast(
     units=tuple(Unit),
     codec_gives_way=True,
     fast=True,
+    roomy=True,
 )

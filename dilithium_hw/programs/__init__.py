@@ -23,6 +23,9 @@ from . import ml_dsa, ml_kem
 
 _PACKAGES: dict[Family, Any] = {Family.ML_DSA: ml_dsa, Family.ROUND3: ml_dsa, Family.ML_KEM: ml_kem}
 
+#: What a core is there for. Its other operations serve these, or need no polynomial.
+_JOBS = {Operation.KEYGEN, Operation.SIGN, Operation.VERIFY, Operation.ENCAPS, Operation.DECAPS}
+
 
 def programs_for(features: Features, profile: Profile) -> list[Program]:
     """One program for each algorithm, with only the operations that are asked for."""
@@ -33,7 +36,8 @@ def programs_for(features: Features, profile: Profile) -> list[Program]:
 
 def _program(ps: Parameters | HashParameters, features: Features, profile: Profile) -> Program:
     family = ps.algorithm.family
-    p = Program(ps.algorithm, profile, kem=family is Family.ML_KEM)
+    lean = len(_JOBS.intersection(features.operations)) == 1 and not profile.roomy
+    p = Program(ps.algorithm, profile, kem=family is Family.ML_KEM, lean=lean)
     if family in _PACKAGES:
         _PACKAGES[family].shared_code(p, ps, set(features.operations))
     for operation, algorithm, key, _ in features.variants:

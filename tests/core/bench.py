@@ -120,7 +120,7 @@ class CoreBench:
 
     @property
     def slots(self):
-        """Each sixteenth of the vault's RAM, less the zeros that end it."""
+        """Each slot of the vault's RAM, less the zeros that end it."""
         words = self.harness.get(self._vault)
         image = b"".join(word.to_bytes(4, "little") for word in words)
         return [image[start : start + 128].rstrip(b"\0") for start in range(0, len(image), 128)]
@@ -132,7 +132,7 @@ class CoreBench:
     @property
     def expected_slots(self):
         """A secret, and 64 bytes on, a tag: its algorithm, and bits for filled and locked."""
-        images = [b""] * 16
+        images = [b""] * self.configuration.slots
         for number, (algorithm, secret) in self.oracle.slots.items():
             tag = algorithm | 16 | 32 * (number in self.oracle.locked)
             images[number] = secret.ljust(64, b"\0") + bytes([tag])

@@ -108,8 +108,8 @@ class RamCounter:
 def rams_of(sets, operations, profile="compact", slots=0):
     platform = RamCounter()
     Fragment.get(Core([ps.name for ps in sets], operations, profile, slots=slots), platform)
-    # No address, the wipe's included, can then lie past a RAM's end.
-    assert all(ram.depth == 2 ** len(ram.write_address) for ram in platform.rams)
+    # A platform that does not say `fitted_rams` may have no macro of another depth.
+    assert profile not in ("compact", "fast") or all(ram.depth == 512 for ram in platform.rams)
     return platform.rams
 
 
@@ -125,6 +125,13 @@ def test_what_is_not_asked_for_has_no_memory():
 def test_slots_are_one_more_ram():
     without, with_slots = (rams_of([ML_KEM_512], ["load"], slots=slots) for slots in (0, 16))
     assert [(ram.depth, ram.width) for ram in with_slots[len(without) :]] == [(512, 32)]
+
+
+def test_a_platform_may_ask_for_fitted_rams():
+    platform = RamCounter()
+    platform.fitted_rams = True
+    Fragment.get(Core(["ML-KEM-512"], ["load"], slots=3), platform)
+    assert [ram.depth for ram in platform.rams] == [128, 128, 256, 256, 256, 96]
 
 
 @on(nightly=FAMILIES)

@@ -11,7 +11,15 @@ from dilithium_hw.core import datapath
 from dilithium_hw.core import top as core_module
 from dilithium_hw.host.simulation import Harness, Model
 from dilithium_hw.memory import banks as memory
-from dilithium_hw.parameters import DILITHIUM2, ML_DSA, ML_DSA_44, ML_KEM, ML_KEM_512, SHAKE256
+from dilithium_hw.parameters import (
+    DILITHIUM2,
+    ML_DSA,
+    ML_DSA_44,
+    ML_DSA_65,
+    ML_KEM,
+    ML_KEM_512,
+    SHAKE256,
+)
 from dilithium_hw.protocol import WIPE_LIMIT, Status
 
 from .bench import CoreBench, is_kem, on, sets_of, writes
@@ -243,6 +251,17 @@ def test_after_an_error_only_the_wipe_writes(core, ps):
             depth = len(core.harness.get(f"{ram}.cells"))
             addresses, data = zip(*writes(changes, ram, answered), strict=True)
             assert sorted(addresses) == list(range(depth)) and len(set(data)) == 1, ram
+
+
+@on(slow=(ML_DSA_65,), profiles=["compact", "fast"])
+def test_rams_whose_depths_are_no_power_of_two(bench_for, ps, profile):
+    """The simulator itself fails on any address past a depth."""
+    bench = bench_for([ps], ["sign", "load"], profile, slots=3)
+    depths = [len(bench.harness.get(f"{ram}.cells")) for ram in bench.rams]
+    assert any(depth & depth - 1 for depth in depths)
+    for kind in "use seed", "use expanded":
+        assert residue(bench, lambda n, kind=kind: bench.run(prepared(bench, ps, kind, n))) == set()
+    assert residue_beside(bench, ps, lambda n: [*beside_a_held_key(ps, n)][1]) == set()
 
 
 def sabotaged(sets, operations, slots=0):

@@ -137,6 +137,22 @@ def test_only_silicon_gets_the_gate_form_of_keccak(generate):
 
 
 @pytest.mark.slow
+def test_external_rams_keep_their_released_modules_unless_fitted(generate):
+    def modules(flags):
+        text = (generate(f"-a ML-DSA-65 --operations verify {flags}") / "core_rams.v").read_text()
+        return set(re.findall(r"module dilithium_core__ram_(\w+)_lanes", text))
+
+    assert modules("--external-rams") == {"512x64_8", "512x96_1", "512x96_4"}
+    fitted = modules("--external-rams --fitted-rams")
+    assert fitted == {"256x64_8", "128x96_1", "384x96_1", "256x96_4"}
+
+
+def test_fitted_rams_are_external_ones(tmp_path, capsys):
+    assert main(["generate", "--fitted-rams", "-o", str(tmp_path / "core.v")]) != 0
+    assert "needs --external-rams" in capsys.readouterr().err
+
+
+@pytest.mark.slow
 def test_a_bare_core_with_noise_in_its_rams(generate, check_answers):
     check_answers(with_noisy_rams(verilog_in(generate(MIXED))), "-g2005", KEYGENS)
 

@@ -84,6 +84,7 @@ class Logic(wiring.Component):
 
 class _Platform:
     asic = True
+    fitted_rams = True
 
     def __init__(self) -> None:
         self.tilings: dict[RAM, Tiling] = {}

@@ -38,7 +38,7 @@ def verify(p: Program, ps: Parameters) -> None:
     tr = public_key.squeeze(ps.tr_size)
 
     c_tilde = receive(p, ps.c_tilde_size)
-    commit = _by_columns if p.profile.frugal else _by_rows
+    commit = _by_columns if p.profile.frugal or p.lean else _by_rows
     commitment = commit(p, ps, rho, tr, minus_t1_hat, c_tilde)
     check_equal(commitment.squeeze(ps.c_tilde_size), c_tilde)
     p.finish(Status.REJECTED, when=Condition.FAILED)
