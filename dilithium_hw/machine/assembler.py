@@ -118,7 +118,7 @@ def _task(profile: Profile, step: Step, addresses: dict[Label, int]) -> Task:
     if unit is Unit.SAMPLING:
         writes.remove("sponge")  # it has its own
     instruction = _instruction(step, addresses)
-    for what in profile.lacks(instruction):
+    for what in profile.lacks(unit, instruction):
         step.require(False, f"the {profile.name} profile has no {what}")
     writes |= profile.occupies(unit, instruction)
     return Task(step.name, unit, instruction, reads, writes, step.where)

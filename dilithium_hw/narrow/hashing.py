@@ -72,7 +72,7 @@ class NarrowHashing(wiring.Component):
             mover.phase.eq(phase),
             mover.context_size.eq(self.length),
             mover.read_data.eq(self.read.data),
-            self.idle.eq(phases.idle),
+            self.idle.eq(phase.idle),
             self.bad_length.eq(splitter.malformed | mover.bad_length),
             self.fail.eq(mover.differs),
         ]

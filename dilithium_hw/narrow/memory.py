@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 from amaranth.utils import ceil_log2
 
-from ..isa.instructions import BLOCK_BYTES, Bank, Slot
+from ..isa.instructions import BLOCK_BYTES, Bank
 from ..logic.pipeline import delay
 from ..logic.ram import RAM
 from ..parameters import N, Q

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -73,13 +73,17 @@ class Mover(wiring.Component):
 
         suffix = Mux(decoder.flag("suffix", Suffix.CONTEXT), self.context_size, t.nonce_high)
         constant = Mux(phase.moving, EMPTY_CELL, Mux(phase.count[0], suffix, t.nonce_low))
-        sources = Array([constant, self.received.payload, self.squeezed.payload, self.read_data])
-        source = Cat(from_memory | from_input, from_memory | from_sponge)
+        # A RAM's output is too late for any multiplexer, so it has a register of its own.
+        fetched, other = Signal(8), Signal(8)
+        m.d.comb += o.payload.eq(fetched | other)
         m.d.sync += o.valid.eq(loads | (o.valid & ~o.ready))
-        with m.If(self.drained):
-            m.d.sync += o.payload.eq(0)
+        with m.If(self.drained | phase.idle):
+            m.d.sync += Cat(fetched, other).eq(0)
+        with m.Elif(loads & from_memory):
+            m.d.sync += fetched.eq(self.read_data)
         with m.Elif(loads):
-            m.d.sync += o.payload.eq(sources[source])
+            byte = Mux(from_sponge, self.squeezed.payload, constant)
+            m.d.sync += other.eq(Mux(from_input, self.received.payload, byte))
         with m.If(self.keeps):
             m.d.sync += self.history.eq(Cat(self.history[1:], o.payload))
 

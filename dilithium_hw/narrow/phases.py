@@ -18,7 +18,8 @@ class Phase(data.Struct):
     """Where the unit is in an instruction."""
 
     current: Transfer
-    #: One of these is high unless the unit is idle.
+    #: One of these is high.
+    idle: 1
     seeding: 1
     suffixing: 1
     moving: 1
@@ -44,8 +45,7 @@ class Phases(wiring.Component):
 
     instruction: In(stream.Signature(Transfer))
     length: In(LENGTH_BITS)
-    phase: Out(Phase)
-    idle: Out(1, init=1)
+    phase: Out(Phase, init={"idle": 1})
     started: Out(1)
     advances: In(1)
     finished: In(1)
@@ -53,14 +53,14 @@ class Phases(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         phase, t, count = self.phase, self.phase.current, self.phase.count
-        accepted = self.instruction.valid & self.idle
-        m.d.comb += self.instruction.ready.eq(self.idle)
+        accepted = self.instruction.valid & phase.idle
+        m.d.comb += self.instruction.ready.eq(phase.idle)
         m.d.sync += self.started.eq(accepted)
-        with m.If(self.idle):
+        with m.If(phase.idle):
             m.d.sync += t.eq(self.instruction.payload)
         with m.If(accepted | self.finished):
-            m.d.sync += [phase.seeding.eq(self.idle), phase.suffixing.eq(phase.seeding)]
-            m.d.sync += [phase.moving.eq(phase.suffixing), self.idle.eq(phase.moving)]
+            m.d.sync += [phase.seeding.eq(phase.idle), phase.suffixing.eq(phase.seeding)]
+            m.d.sync += [phase.moving.eq(phase.suffixing), phase.idle.eq(phase.moving)]
 
         at_limit = Signal()
         with m.If(phase.seeding):
@@ -70,7 +70,7 @@ class Phases(wiring.Component):
         with m.Else():
             m.d.comb += at_limit.eq(count == Mux(t.extent == Extent.COMMAND, self.length, t.size))
 
-        changes = self.idle | self.advances | self.finished
+        changes = phase.idle | self.advances | self.finished
         m.d.sync += [phase.due.eq(~changes & ~at_limit), phase.exhausted.eq(~changes & at_limit)]
         with m.If(self.finished):
             m.d.sync += count.eq(0)

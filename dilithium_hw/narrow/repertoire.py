@@ -41,9 +41,8 @@ _T1_BITS = Q.bit_length() - D
 _HINT_BYTES = 127
 
 
-def lacks(t: data.Const) -> Iterator[str]:
+def lacks(layout: Any, t: data.Const) -> Iterator[str]:
     """What an instruction asks for that the units do not have."""
-    layout = t.shape()
     for name, values in _VALUES.get(layout, {}).items():
         if t[name] not in values:
             yield str(t[name])

@@ -132,7 +132,7 @@ class Profile(ABC):
         """Which unit runs an instruction."""
         return next(unit for unit in self.units if LAYOUTS[unit] is layout)
 
-    def lacks(self, instruction: data.Const) -> Iterable[str]:
+    def lacks(self, unit: Unit, instruction: data.Const) -> Iterable[str]:
         """What an instruction asks for that this machine's units do not have."""
         return ()
 

@@ -7,7 +7,7 @@ from amaranth.lib import data
 from amaranth.lib.wiring import Member, connect
 
 from ..isa.instructions import Condition, Result, Usage
-from ..isa.units import Unit
+from ..isa.units import LAYOUTS, Unit
 from ..narrow import repertoire, timing
 from ..narrow.arithmetic import NarrowArithmetic
 from ..narrow.codec import NarrowCodec
@@ -24,8 +24,8 @@ class Tiny(Profile):
     def arithmetic_ports(self) -> dict[str, Member]:
         return dict(NarrowArithmetic.__annotations__)
 
-    def lacks(self, instruction: data.Const) -> Iterable[str]:
-        return repertoire.lacks(instruction)
+    def lacks(self, unit: Unit, instruction: data.Const) -> Iterable[str]:
+        return repertoire.lacks(LAYOUTS[unit], instruction)
 
     def occupies(self, unit: Unit, instruction: data.Const) -> set[str]:
         if unit is Unit.CODEC:

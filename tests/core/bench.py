@@ -9,7 +9,7 @@ from oracle import Oracle
 from dilithium_hw.core import Configuration
 from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Harness
-from dilithium_hw.parameters import PARAMETER_SETS, KemParameters
+from dilithium_hw.parameters import ML_DSA_44, PARAMETER_SETS, KemParameters
 from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import Operation, Status
 
@@ -37,12 +37,15 @@ def configuration_of(sets, operations=None, profile="compact", slots=0):
 def on(*quick, slow=(), nightly=(), profiles=SIGNERS):
     """Run a test for each of these sets in each profile that has it, as `ps` and `profile`.
 
-    The fast profile is slow to simulate, so CI runs it on the first quick set alone.
+    The fast profile is slow to simulate, so CI runs it on the first quick set alone. The tiny one
+    takes many cycles, so only ML-DSA-44 is quick.
     """
 
     def marks(ps, profile):
         if profile == "compact" and ps in quick:
             return []
+        if profile == "tiny" and ps not in nightly:
+            return [pytest.mark.slow] * (ps is not ML_DSA_44 or ps not in quick)
         in_ci = ps in (slow if profile == "compact" else quick[:1])
         return [pytest.mark.slow] + [pytest.mark.nightly] * (not in_ci)
 

@@ -23,7 +23,7 @@ from dilithium_hw.protocol import CoreSignature, Status
 from dilithium_hw.tools.errors import ToolError
 from dilithium_hw.tools.yosys import run_yosys
 
-from .bench import on, sets_of
+from .bench import SIGNERS, on, sets_of
 from .samples import KINDS, prepared
 
 FAMILIES = (ML_DSA_44, DILITHIUM2, ML_KEM_512)
@@ -75,7 +75,12 @@ def test_its_own_enums_serve_as_names():
         ({"slots": 1, "operations": ["sign"]}, ["slots", "load"]),
         ({"operations": ["load", "store"]}, ["store", "slots", "verify"]),
         ({"operations": ["load", "erase"], "slots": 2}, ["erase", "slots", "verify"]),
-        ({"profile": "tiny"}, ["tiny", *PROFILES]),
+        ({"profile": "small"}, ["small", *PROFILES]),
+        *(
+            ({"operations": ["verify", name], "profile": "tiny"}, [name, "tiny", "compact"])
+            for name in ("keygen", "sign", "load", "recover")
+        ),
+        ({"profile": "tiny", "slots": 2}, ["store", "tiny", "compact"]),
         *(
             ({"algorithms": ["ML-KEM-512"], "profile": profile}, ["ML-KEM", profile])
             for profile in PROFILES
@@ -141,7 +146,7 @@ def test_every_subset_of_a_family_s_operations_elaborates(ps, profile):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("profile", SIGNERS)
 @pytest.mark.nightly
 def test_every_mixture_of_families_elaborates(profile):
     """With each operation alone, which may leave a family with nothing to do, and with all."""
@@ -184,7 +189,7 @@ def forbid_paths_through(design, directory):
     run_yosys(script, directory)
 
 
-@on(ML_DSA_44)
+@on(ML_DSA_44, profiles=PROFILES)
 def test_no_output_depends_combinationally_on_an_input(ps, profile, tmp_path):
     sets = [each.name for each in FAMILIES if each in sets_of(profile)]
     forbid_paths_through(Core(sets, profile=profile), tmp_path)

@@ -26,6 +26,7 @@ from dilithium_hw.parameters import (
     SHAKE128,
     SHAKE256,
 )
+from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import MessageForm, Status
 
 from . import nightly
@@ -68,7 +69,7 @@ def test_random_keys_and_messages(core, ps):
         core.run(commands.verify(ps, public_key, signature, message, context, form))
 
 
-@on(ML_DSA_44)
+@on(ML_DSA_44, profiles=PROFILES)
 @pytest.mark.parametrize("function", HASHES, ids=lambda function: function.name)
 def test_hashes_of_every_length_to_two_blocks(core, function):
     for size in range(2 * function.rate + 2):

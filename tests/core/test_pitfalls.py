@@ -18,6 +18,7 @@ from dilithium_hw.parameters import (
     ROUND3,
     N,
 )
+from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import Status
 
 from .bench import on
@@ -27,7 +28,7 @@ from .samples import ciphertext_for, mu_taking, noise, public_use, secret_use, s
 CONTEXT_SIZES = (*range(9), 255)
 
 
-@on(*ML_DSA, nightly=ROUND3)
+@on(*ML_DSA, nightly=ROUND3, profiles=PROFILES)
 def test_hints_at_their_edges_are_accepted(core, ps):
     """With z = 0 every r0 is 0, which is UseHint's edge."""
     last = N * ps.k - 1
@@ -35,7 +36,7 @@ def test_hints_at_their_edges_are_accepted(core, ps):
         core.run(forgery(ps, hints=list(hints)))
 
 
-@on(*ML_DSA, nightly=ROUND3)
+@on(*ML_DSA, nightly=ROUND3, profiles=PROFILES)
 def test_malformed_hints_are_rejected(core, ps):
     """Each with the commitment hash that a careless decoder would accept."""
     k, omega = ps.k, ps.omega
@@ -55,7 +56,7 @@ def test_malformed_hints_are_rejected(core, ps):
     core.run(forgery(ps, hints=[5]))
 
 
-@on(ML_DSA_44, ML_DSA_65, nightly=(ML_DSA[2], *ROUND3))
+@on(ML_DSA_44, ML_DSA_65, nightly=(ML_DSA[2], *ROUND3), profiles=PROFILES)
 def test_the_bound_on_z(core, ps):
     bound = ps.gamma1 - ps.beta
     for index in 0, N * ps.l - 1:
@@ -64,7 +65,7 @@ def test_the_bound_on_z(core, ps):
             core.run(forgery(ps, z={index: sign * bound}), Status.REJECTED)
 
 
-@on(*ML_DSA, DILITHIUM2)
+@on(*ML_DSA, DILITHIUM2, profiles=PROFILES)
 def test_all_of_the_commitment_hash_is_compared(core, ps):
     word, (public_key, signature, *message) = forgery(ps)
     cleared = (
@@ -127,7 +128,7 @@ def test_no_byte_is_lost_at_the_edge_of_a_word_or_block(core, ps):
         assert verifies(core, ps, size, CONTEXT_SIZES[size % len(CONTEXT_SIZES)]), size
 
 
-@on(nightly=(ML_DSA_44,))
+@on(nightly=(ML_DSA_44,), profiles=PROFILES)
 def test_every_message_length_with_every_context(core, ps):
     cases = [(size, context_size) for size in range(301) for context_size in CONTEXT_SIZES]
     assert [case for case in cases if not verifies(core, ps, *case)] == []

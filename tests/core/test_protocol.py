@@ -18,6 +18,7 @@ from dilithium_hw.parameters import (
     SHA3_512,
     SHAKE128,
 )
+from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import ABANDON, MessageForm, Status
 
 from .bench import beats_of, is_kem, on, sets_of
@@ -91,7 +92,7 @@ def test_each_status_and_their_order(core, ps):
         core.run(public_use(ps))
 
 
-@on(*SMALLEST)
+@on(*SMALLEST, profiles=PROFILES)
 def test_every_command_word_is_supported_or_refused_at_once(core):
     """All operations and algorithms; all forms of those that exist; each reserved bit."""
     known = [word for word in range(256) if core.oracle.layout(word | MESSAGE_FORM) is not None]
@@ -126,7 +127,11 @@ def test_fields_that_an_operation_does_not_use_are_ignored(core, ps):
 @on(ML_DSA_44, ML_KEM_512, nightly=(DILITHIUM2,))
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_field_is_checked_for_its_length_and_its_packet(core, ps, kind):
-    command = word, fields = prepared(core, ps, kind)
+    spoil_each_field(core, prepared(core, ps, kind))
+
+
+def spoil_each_field(core, command):
+    word, fields = command
     sizes = core.oracle.layout(word).values()
     for index, (field, size) in enumerate(zip(fields, sizes, strict=True)):
         wrong = list(malformations(field))

@@ -17,6 +17,7 @@ from dilithium_hw.parameters import (
     D,
     N,
 )
+from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import Operation, Status
 
 from . import sabotage
@@ -167,7 +168,7 @@ def test_encapsulating_other_messages(core, ps):
     assert leaks(core, [commands.encaps(ps, public_key, m) for m in messages]) == []
 
 
-@on(ML_DSA_44)
+@on(ML_DSA_44, profiles=PROFILES)
 @pytest.mark.parametrize("function", HASHES, ids=lambda function: function.name)
 def test_hashing_other_data(core, function):
     variants = [commands.digest(function, data, 200) for data in (bytes(333), noise(1, 333))]

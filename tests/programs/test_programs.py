@@ -116,3 +116,9 @@ def test_verifying_by_columns_keeps_one_polynomial_beside_the_sums(ps):
     configuration, listing = listing_of(ps, ["verify"], replace(COMPACT, frugal=True))
     assert listing.slots == {Bank.V: 1, Bank.W: ps.k, Bank.S: 1}
     assert disagreements(configuration, listing, commands.tour(ps)) == []
+
+
+@pytest.mark.parametrize("lazy", [None, Unit.HASHING, Unit.ARITHMETIC, Unit.CODEC], ids=str)
+def test_the_tiny_profiles_waits_suffice(lazy):
+    configuration, listing = listing_of(ML_DSA_44, profile="tiny")
+    assert disagreements(configuration, listing, commands.tour(ML_DSA_44), lazy) == []
