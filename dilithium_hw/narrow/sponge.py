@@ -4,33 +4,55 @@ from collections.abc import Collection
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..codec.logic import choose
-from ..hashing.keccak import LIMB_BYTES, ROUNDS, round_constants
+from ..hashing.keccak import LIMB_BITS, LIMB_BYTES, ROUNDS, round_constants
 from ..hashing.sponge import rate_limbs
 from ..isa.instructions import Function
-from .keccak import FoldedKeccak
+from .keccak import RATE_LIMBS, Column, FoldedKeccak
 from .ports import ByteStream
 
-#: Cycles between one block's last byte and the next one's first. The passes of those two bytes'
-#: limbs hold the other round between them.
-PAUSE = (ROUNDS - 1) * LIMB_BYTES
+#: Cycles of a permutation, which is the least that a block takes.
+PERMUTATION = ROUNDS * LIMB_BYTES
 
-#: The number of the first pass of that pause. Its last is followed by limb 0.
-_FIRST_ROUND = 32 - (ROUNDS - 1)
+#: Bytes of the block register. Every function's block goes all the way through it.
+BLOCK = RATE_LIMBS * LIMB_BYTES
+
+
+class BlockRegister(wiring.Component):
+    """A block on its way in or out, while the state is permuted: one long shift register of bytes.
+
+    With `exchanges` it is cut at each limb, whose bytes leave at `o` while those of `i` come in.
+    """
+
+    shifts: In(1)
+    byte: In(8)
+    exchanges: In(1)
+    i: In(Column)
+    o: Out(Column)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        shape = data.ArrayLayout(8, LIMB_BYTES)
+        limbs = [Signal(shape, name=f"limb{n}") for n in range(RATE_LIMBS)]
+        m.d.comb += self.o.eq(Cat(limb[0] for limb in limbs))
+        with m.If(self.shifts | self.exchanges):
+            for limb, made, behind in zip(limbs, self.i, [*self.o[1:], self.byte], strict=True):
+                m.d.sync += limb.eq(Cat(limb[1:], Mux(self.exchanges, made, behind)))
+        return m
 
 
 class ByteSponge(wiring.Component):
-    """Absorbs or gives one byte a cycle, with a `PAUSE` after each block.
+    """Absorbs or gives one byte a cycle, and one block in each `PERMUTATION`.
 
     Members
     -------
     begin, function: empty the sponge, whatever it is doing, and start on one of `functions`.
     i: the message.
     end: pad. One cycle high, after the last byte has been taken.
-    o: the digest, straight from the state's logic. It never ends.
+    o: the digest. It never ends.
     """
 
     begin: In(1)
@@ -40,57 +62,63 @@ class ByteSponge(wiring.Component):
     o: Out(ByteStream)
 
     def __init__(self, functions: Collection[Function]) -> None:
-        self._last_limbs = {function.value: rate_limbs(function) - 1 for function in functions}
+        self._rates = {function.value: LIMB_BYTES * rate_limbs(function) for function in functions}
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.keccak = keccak = FoldedKeccak(set(self._last_limbs.values()))
-        function = Signal(Function)
-        last_limb = choose(function.as_value(), self._last_limbs)
-        # With `is_open` the pass's limb, and otherwise its round.
-        number, is_open = Signal(5), Signal(init=1)
-        # After `end`: no byte of padding is in yet; one is; the block is complete.
-        ending, padding, squeezing = Signal(), Signal(), Signal()
-        last_column = keccak.column == LIMB_BYTES - 1
+        m.submodules.keccak = keccak = FoldedKeccak()
+        m.submodules.block = block = BlockRegister()
+        function, count = Signal(2), Signal(range(BLOCK + 1))
+        # The register waits for the state; it takes zeros, past the rate; it holds output.
+        is_due, filling, squeezing = Signal(), Signal(), Signal()
+        # After `end`: no byte of padding is in yet; one is.
+        ending, padding = Signal(), Signal()
         pads = ending | padding
+        exchanged = self._permute(m, keccak, block, is_due)
 
-        domain = Mux(function.as_value()[1], 0x06, 0x1F)
-        pad = Mux(ending, domain, 0) | (keccak.starts & last_column) << 7
+        at_rate = choose(function, {key: count == rate - 1 for key, rate in self._rates.items()})
+        pad = Mux(ending, Mux(function[1], 0x06, 0x1F), 0) | at_rate << 7
         m.d.comb += [
-            keccak.clear.eq(self.begin),
-            keccak.step.eq(~is_open | pads | Mux(squeezing, self.o.ready, self.i.valid)),
-            keccak.constant.eq(self._iota(number, keccak.column)),
-            keccak.limb.eq(number),
-            keccak.adds.eq(is_open & ~squeezing),
-            keccak.i.eq(Mux(pads, pad, self.i.payload)),
-            self.i.ready.eq(is_open),
-            self.o.valid.eq(is_open & squeezing),
-            self.o.payload.eq(keccak.o),
+            keccak.absorbs.eq(block.exchanges & ~squeezing),
+            block.shifts.eq(~is_due & Mux(squeezing, self.o.ready, pads | filling | self.i.valid)),
+            block.byte.eq(Mux(filling, 0, Mux(pads, pad, self.i.payload))),
+            self.i.ready.eq(~is_due & ~filling),
+            self.o.valid.eq(squeezing & ~is_due),
+            self.o.payload.eq(block.o[0]),
         ]
-
-        with m.If(ending & is_open):
-            m.d.sync += [ending.eq(0), padding.eq(1)]
-        with m.If(keccak.step & last_column):
-            with m.If(is_open & keccak.starts):
-                m.d.sync += [number.eq(_FIRST_ROUND), is_open.eq(0), padding.eq(0)]
-                m.d.sync += squeezing.eq(squeezing | pads)
-            with m.Elif(is_open & pads):  # Zeros would change nothing in the limbs between.
-                m.d.sync += [number.eq(last_limb), keccak.starts.eq(1)]
-            with m.Else():
-                m.d.sync += Cat(number, is_open).eq(Cat(number, is_open) + 1)
-                m.d.sync += keccak.starts.eq(Mux(is_open, number == last_limb - 1, ~number.all()))
+        with m.If(block.shifts):
+            m.d.sync += [count.eq(count + 1), filling.eq(filling | at_rate)]
+            m.d.sync += is_due.eq(Mux(squeezing, at_rate, count == BLOCK - 1))
+            with m.If(ending & ~filling):
+                m.d.sync += [ending.eq(0), padding.eq(1)]
         with m.If(self.end):
             m.d.sync += ending.eq(1)
+        with m.If(exchanged):
+            m.d.sync += [is_due.eq(padding), squeezing.eq(squeezing | padding)]
+            m.d.sync += Cat(count, filling, padding).eq(0)
         with m.If(self.begin):
-            m.d.sync += [function.eq(self.function), number.eq(0), is_open.eq(1)]
-            m.d.sync += Cat(keccak.starts, ending, padding, squeezing).eq(0)
+            m.d.sync += function.eq(self.function)
+            m.d.sync += Cat(count, is_due, filling, squeezing, ending, padding).eq(0)
         return m
 
-    @staticmethod
-    def _iota(number: Signal, column: Signal) -> Any:
-        """This column's byte of the constant of the round that this pass finishes, if any."""
-        constants = {(_FIRST_ROUND + n) % 32: c for n, c in enumerate(round_constants())}
-        constant = choose(number, {n: Const(c, 8 * LIMB_BYTES) for n, c in constants.items()})
-        used = sum(1 << 2**j - 1 for j in range(7))
-        return (constant & used).word_select(column, 8)
+    def _permute(self, m: Module, keccak: FoldedKeccak, block: BlockRegister, is_due: Any) -> Any:
+        """Each exchange is the first pass of a permutation. Gives the last cycle of that pass."""
+        # The round that this pass finishes. Before the first exchange there is none.
+        number = Signal(range(ROUNDS + 1), init=ROUNDS)
+        at_rest = Signal(init=1)
+        constants = {n: Const(c, LIMB_BITS) for n, c in enumerate([*round_constants(), 0])}
+        pass_ends = keccak.step & (keccak.column == LIMB_BYTES - 1)
+        m.d.comb += [
+            keccak.clear.eq(self.begin),
+            keccak.step.eq(~at_rest | is_due),
+            keccak.constant.eq(choose(number, constants).word_select(keccak.column, 8)),
+            keccak.i.eq(block.o),
+            block.i.eq(keccak.o),
+            block.exchanges.eq(at_rest & is_due),
+        ]
+        with m.If(pass_ends):
+            m.d.sync += [number.eq(Mux(at_rest, 0, number + 1)), at_rest.eq(number == ROUNDS - 2)]
+        with m.If(self.begin):
+            m.d.sync += [number.eq(ROUNDS), at_rest.eq(1)]
+        return pass_ends & at_rest

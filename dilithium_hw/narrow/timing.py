@@ -2,11 +2,12 @@
 
 from amaranth.lib import data
 
+from ..hashing.keccak import LIMB_BYTES
 from ..hashing.sponge import rate_limbs
 from ..isa.instructions import BLOCK_BYTES, Arithmetic, Extent, Function, Sampling, Source, Suffix
 from ..parameters import N, Q
 from .phases import SUFFIX_BYTES
-from .sponge import PAUSE
+from .sponge import BLOCK, PERMUTATION
 from .walk import STAGES
 
 #: Cycles from a beat of the arithmetic unit to its write.
@@ -20,7 +21,7 @@ MOST_PENDING = 1
 
 #: Mean bytes that an entry of A takes, and the cycles from the first of them to the last.
 _UNIFORM_BYTES = round(3 * N * 2 ** Q.bit_length() / Q)
-_UNIFORM_CYCLES = _UNIFORM_BYTES + _UNIFORM_BYTES // (8 * rate_limbs(Function.SHAKE128)) * PAUSE
+_UNIFORM_CYCLES = _UNIFORM_BYTES // BLOCK * PERMUTATION + _UNIFORM_BYTES % BLOCK
 
 
 def latency(calculation: data.Const) -> int:
@@ -56,13 +57,13 @@ def transfer_cycles(t: data.Const, length: int = 0, field_size: int = 32) -> int
 
     The arguments and the guesses are those of `hashing.timing.cycles`.
     """
-    rate = 8 * rate_limbs(t.function if t.begin else Function.SHAKE256)
+    rate = LIMB_BYTES * rate_limbs(t.function if t.begin else Function.SHAKE256)
     size = {Extent.FIXED: t.size, Extent.COMMAND: length, Extent.FIELD: field_size}[t.extent]
     prelude = BLOCK_BYTES * t.seed_blocks + SUFFIX_BYTES * (t.suffix != Suffix.NONE)
     # A cycle to accept, and two for each phase.
     total = 7 + 2 * prelude
-    if t.end:  # The rest of the padding's limb, and the block's last one.
-        total += 8 - prelude % 8 + 8 + PAUSE
+    if t.end:  # The block is filled up, goes in, and comes out again.
+        total += BLOCK - (prelude if t.begin else rate // 2) + PERMUTATION + LIMB_BYTES
 
     if t.sampling == Sampling.UNIFORM:
         return total + _UNIFORM_CYCLES
@@ -74,5 +75,7 @@ def transfer_cycles(t: data.Const, length: int = 0, field_size: int = 32) -> int
 
     pace = 1 if t.extent == Extent.FIELD else 4 if t.source == Source.COMPARE else 2
     if t.to_sponge or t.source == Source.SPONGE:
-        total += size // rate * PAUSE if t.end else (prelude + size) * PAUSE // rate
+        least = pace * rate + LIMB_BYTES + (BLOCK - rate) * t.to_sponge
+        pause = max(least, PERMUTATION) - pace * rate
+        total += size // rate * pause if t.end else (prelude + size) * pause // rate
     return total + pace * size

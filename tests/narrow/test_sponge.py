@@ -7,7 +7,7 @@ import pytest
 from benches import drive, pulse, simulate
 
 from dilithium_hw.isa.instructions import Function
-from dilithium_hw.narrow.sponge import PAUSE, ByteSponge
+from dilithium_hw.narrow.sponge import BLOCK, PERMUTATION, ByteSponge
 
 
 async def transfer(ctx, ours, theirs, watched):
@@ -28,10 +28,10 @@ async def transfer(ctx, ours, theirs, watched):
     [
         (Function.SHAKE128, 34, lambda data: hashlib.shake_128(data).digest(170)),
         (Function.SHA3_512, 71, lambda data: hashlib.sha3_512(data).digest()),
-        (Function.SHA3_512, 73, lambda data: hashlib.sha3_512(data).digest()),
+        (Function.SHA3_512, 145, lambda data: hashlib.sha3_512(data).digest()),
     ],
 )
-def test_a_byte_a_cycle_with_one_pause_a_block(function, size, digest):
+def test_a_byte_a_cycle_and_a_block_a_permutation(function, size, digest):
     sponge, message = ByteSponge(list(Function)), random.Random(size).randbytes(size)
     rate = 168 if function is Function.SHAKE128 else 72
 
@@ -43,11 +43,11 @@ def test_a_byte_a_cycle_with_one_pause_a_block(function, size, digest):
         for n, byte in enumerate(message):
             ctx.set(sponge.i.payload, byte)
             _, waited = await transfer(ctx, sponge.i.valid, sponge.i.ready, sponge.i.payload)
-            assert waited == (PAUSE if n == rate else 0)
+            assert waited == {rate: BLOCK - rate + 8, 2 * rate: PERMUTATION - rate}.get(n, 0)
         await pulse(ctx, sponge.end)
         for n, byte in enumerate(digest(message)):
             value, waited = await transfer(ctx, sponge.o.ready, sponge.o.valid, sponge.o.payload)
             assert value == byte
-            assert n == 0 or waited == (PAUSE if n == rate else 0)
+            assert n == 0 or waited == (PERMUTATION - rate if n == rate else 0)
 
     simulate(sponge, bench)
