@@ -33,7 +33,7 @@ class Core(wiring.Component):
         ML-DSA-65 and ML-DSA-87
     operations : from keygen, sign, verify, encaps, decaps, hash, load and recover, or members of
         `Operation`; by default hash and all that the algorithms have, but for recover
-    profile : "compact", "fast", or a `Profile`
+    profile : "compact", "fast", "tiny" (verify and hash only), or a `Profile`
     slots : how many key slots, up to 16; they need load
     wiped_port : whether to build `wiped`
 

@@ -53,7 +53,6 @@ def lacks(layout: Any, t: data.Const) -> Iterator[str]:
 
 def _transfer(t: Any) -> dict[str, Any]:
     return {
-        # The RAMs are never wiped, and a HASH's data is secret.
         "output but a whole digest": t.to_output
         and (t.source is not Source.SPONGE or t.to_memory or not t.closes),
         "size on a transfer that does not count by it": t.size
