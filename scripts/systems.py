@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,20 +35,30 @@ def secure_boot() -> dict[str, str]:
     return {"secure boot": f"```\n{genuine}\n```"}
 
 
-def boards() -> dict[str, str]:
-    """Each step that pip's tools can run, with the core that `build` takes by default."""
+def _built(configuration: Configuration, steps_of: dict[str, slice]) -> str:
     rows = ["| board | step | minutes | result |", "|---|---|--:|---|"]
-    for board, steps in {"ulx3s-85f": slice(None), "basys3": slice(1)}.items():
-        project = prepare(BOARDS[board], Configuration.parse().with_recover(), toolchain="open")
+    for board, steps in steps_of.items():
+        project = prepare(BOARDS[board], configuration, toolchain="open")
         with tempfile.TemporaryDirectory() as scratch:
             project.write(Path(scratch))
             for step in project.steps[steps]:
                 os.environ.pop(step.tool.variable, None)  # It would name another copy than pip's.
-                start = time.monotonic()
+                start = os.times().children_user  # Other work on the machine does not count.
                 result = step.run(Path(scratch)) or "a bitstream"
-                minutes = (time.monotonic() - start) / 60
+                minutes = (os.times().children_user - start) / 60
                 rows.append(f"| `{board}` | {step.tool.name} | {minutes:.1f} | {result} |")
-    return {"boards": "\n".join(rows)}
+    return "\n".join(rows)
+
+
+def boards() -> dict[str, str]:
+    """Each step that pip's tools can run, with the core that `build` takes by default."""
+    configuration = Configuration.parse().with_recover()
+    return {"boards": _built(configuration, {"ulx3s-85f": slice(None), "basys3": slice(1)})}
+
+
+def tiny_boards() -> dict[str, str]:
+    configuration = Configuration.parse(["ML-DSA-65"], profile="tiny")
+    return {"tiny boards": _built(configuration, {"ulx3s-12f": slice(None), "basys3": slice(1)})}
 
 
 PARTS: dict[str, Callable[[], dict[str, str]]] = {
@@ -57,6 +66,7 @@ PARTS: dict[str, Callable[[], dict[str, str]]] = {
     "self-tests": self_tests,
     "secure-boot": secure_boot,
     "boards": boards,
+    "tiny-boards": tiny_boards,
 }
 
 if __name__ == "__main__":

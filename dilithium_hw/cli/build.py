@@ -10,6 +10,7 @@ from ..flow.boards.clocks import MHZ
 from ..flow.boards.project import SCRIPT, is_replaceable
 from ..link.format import DEFAULT_BAUD
 from .console import SUCCESS
+from .demo import DEFAULT_ALGORITHM
 from .options import (
     add_baud_option,
     add_core_options,
@@ -55,10 +56,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    board = find_board(args.board)
+    board, configuration = find_board(args.board), board_configuration(args)
     project = prepare(
         board,
-        board_configuration(args),
+        configuration,
         toolchain=args.toolchain,
         clock=args.clock,
         baud=args.baud,
@@ -79,7 +80,9 @@ def run(args: argparse.Namespace) -> int:
     if args.program:
         project.program(folder)
         rate = "" if args.baud == DEFAULT_BAUD else f" --baud {args.baud}"
-        _say(f"The board is programmed. Try `dilithium-hw demo --port PORT{rate}`.")
+        names = configuration.algorithm_names
+        which = "" if DEFAULT_ALGORITHM in names else f" -a {names[0]}"
+        _say(f"The board is programmed. Try `dilithium-hw demo --port PORT{rate}{which}`.")
     return SUCCESS
 
 

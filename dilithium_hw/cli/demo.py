@@ -11,12 +11,16 @@ from .console import FAILURE, SUCCESS, complain
 from .device import add_device_options, open_client, open_signer
 from .options import add_algorithm_option
 
+DEFAULT_ALGORITHM = "ML-DSA-65"
+
 _MESSAGE = b"Pay Alice 10 coins"
 _TAMPERED = b"Pay Alice 90 coins"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_algorithm_option(parser, "the parameter set (default: %(default)s)", default="ML-DSA-65")
+    add_algorithm_option(
+        parser, "the parameter set (default: %(default)s)", default=DEFAULT_ALGORITHM
+    )
     add_device_options(parser)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...core import Configuration
 from ...profiles import COMPACT, FAST
+from ...profiles.tiny import TINY
 from ...protocol import Family
 
 
@@ -56,9 +57,13 @@ _CELLS = {
 _FEWEST_LUTS = {
     COMPACT: {"series7": 5_000, "ecp5": 8_000},
     FAST: {"series7": 25_000, "ecp5": 45_000},
+    TINY: {"series7": 1_500, "ecp5": 3_000},
 }
 
-ADVICE = "choose a larger board, or a smaller core with -a, --operations, --slots or --profile"
+ADVICE = (
+    "choose a larger board, or a smaller core with -a, --operations, --slots or --profile "
+    "(the smallest is `--profile tiny`, which only verifies and hashes)"
+)
 
 
 class TooSmallError(ValueError):

@@ -15,6 +15,7 @@ from ...host.simulation.cores import make_core
 from ...link.format import DEFAULT_BAUD
 from ...link.identity import Identity
 from ...profiles import COMPACT
+from ...profiles.tiny import TINY
 from ...tools.yosys import ALLOW_COLLISIONS, HIDE_ELEMENTS
 from ..verilog import rtlil_to_verilog
 from .board import Board
@@ -36,7 +37,7 @@ _CLOCKS = {
 }
 
 #: The profiles that those clocks were chosen for on ECP5. Any other gets the cautious one.
-_ROUTED, _CAUTIOUS = (COMPACT,), 50 * MHZ
+_ROUTED, _CAUTIOUS = (COMPACT, TINY), 50 * MHZ
 
 _ELSEWHERE = "or use --no-run to build on another machine"
 _PIP = "pip install dilithium-hw's dependencies again"

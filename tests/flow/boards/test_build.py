@@ -293,6 +293,27 @@ def test_every_profile_may_try_a_large_board(cli, unelaborated, profile):
     assert cli(f"build --board nexys-video --profile {profile} --no-run").status == 0
 
 
+@pytest.mark.parametrize(("profile", "megahertz"), [("tiny", 70), ("compact", 70), ("fast", 50)])
+def test_the_default_clock_of_an_ecp5(cli, unelaborated, profile, megahertz):
+    assert cli(f"build --board ulx3s-85f --profile {profile} --no-run -o out").status == 0
+    assert f"--freq {megahertz} " in Path("out/build.sh").read_text()
+
+
+def test_a_board_too_small_for_a_signer_is_offered_the_tiny_profile(cli, unelaborated, monkeypatch):
+    monkeypatch.setitem(capacity.PARTS, "12f", capacity.Size(6_000))
+    assert "`--profile tiny`" in cli("build --board ulx3s-12f --no-run").err
+    status, _, err = cli("build --board ulx3s-12f --profile tiny --no-run")
+    assert status == 0 and "tiny: verify, hash for" in err
+    monkeypatch.setitem(capacity.PARTS, "12f", capacity.Size(2_000))
+    assert "it needs over" in cli("build --board ulx3s-12f --profile tiny --no-run").err
+
+
+@pytest.mark.parametrize(("name", "option"), [("ML-DSA-65", ""), ("ML-DSA-44", " -a ML-DSA-44")])
+def test_the_demo_that_is_suggested_has_a_set_of_the_boards(cli, xray, name, option):
+    xray(timing(60, "PASS"))
+    assert f"demo --port PORT{option}`" in cli(f"{XRAY} --profile tiny -a {name} --program").err
+
+
 def test_vivado_builds_and_programs(cli, vivado):
     vivado(setup="2.0")
     status, _, err = cli(f"{VIVADO} --program")

@@ -22,6 +22,8 @@ WHOLE = bool(os.environ.get("DILITHIUM_HW_WHOLE"))
 
 #: What starts an ECP5 bitstream's commands, and the ID code of the LFE5U-85F.
 PREAMBLE, PART = bytes.fromhex("ffffbdb3"), bytes.fromhex("41113043")
+#: That of the LFE5U-12F.
+SMALLEST_PART = bytes.fromhex("21111043")
 
 
 def test_an_ecp5_bitstream(cli):
@@ -52,22 +54,25 @@ def test_vivado_is_given_sound_verilog(cli, tool):
     subprocess.run([tool("yosys"), "-qp", f"{script}; hierarchy -check -top top"], check=True)
 
 
-@pytest.mark.nightly
-def test_known_answers_on_the_mapped_artix7_netlist(tmp_path, tool, oracle_client):
-    verilator = tool("verilator")
-    configuration = Configuration.parse(None if WHOLE else ["ML-DSA-44"]).with_recover()
+def mapped_basys3(configuration, folder, verilator):
+    """The serial port of a simulated netlist, which has passed the checks for nextpnr."""
     # The fastest line for the slowest clock spares the simulation cycles.
     options = {"toolchain": "open", "clock": 12_000_000, "baud": 3_000_000}
     project = prepare(BOARDS["basys3"], configuration, **options)
-    project.write(tmp_path)
-    project.steps[0].run(tmp_path)
-    size = read_size(tmp_path / "cells.json")
+    project.write(folder)
+    project.steps[0].run(folder)
+    size = read_size(folder / "cells.json")
     print(size)
     assert size.block_rams > 1 and size.dsps > 0
-    check_for_nextpnr(read_cells(tmp_path))
+    check_for_nextpnr(read_cells(folder))
     assert all(need <= have for need, have in zip(size, PARTS["xc7z010"], strict=True))
+    return NetlistPort(compile_netlist(folder, verilator))
 
-    port = NetlistPort(compile_netlist(tmp_path, verilator))
+
+@pytest.mark.nightly
+def test_known_answers_on_the_mapped_artix7_netlist(tmp_path, tool, oracle_client):
+    configuration = Configuration.parse(None if WHOLE else ["ML-DSA-44"]).with_recover()
+    port = mapped_basys3(configuration, tmp_path, tool("verilator"))
     with Client(SerialTransport(port)) as client:
         assert client.transport.configuration == configuration
         for ps in configuration.algorithms:
@@ -80,3 +85,24 @@ def test_known_answers_on_the_mapped_artix7_netlist(tmp_path, tool, oracle_clien
             assert port.leds == {"valid"}
         assert not client.verify(ps, keys.public_key, b"another", signature)
         assert port.leds == {"failed"}
+
+
+@pytest.mark.nightly
+def test_the_tiny_profile_on_the_smallest_ecp5(cli):
+    status, _, err = cli("build --board ulx3s-12f --profile tiny -o out")
+    assert status == 0 and "its clock is 70 MHz" in err
+    head = Path("out/top.bit").read_bytes()[:100]
+    assert PREAMBLE in head and SMALLEST_PART in head
+
+
+@pytest.mark.nightly
+def test_the_tiny_profile_verifies_on_the_mapped_artix7_netlist(tmp_path, tool, oracle_client):
+    configuration = Configuration.parse(["ML-DSA-65"], profile="tiny")
+    (ps,), seed, message = configuration.algorithms, bytes(range(32)), b"mapped"
+    public_key = oracle_client.keygen(ps, seed).public_key
+    signature = oracle_client.sign(ps, seed, message, rnd=seed).signature
+    port = mapped_basys3(configuration, tmp_path, tool("verilator"))
+    with Client(SerialTransport(port)) as client:
+        assert client.transport.configuration == configuration
+        assert client.verify(ps, public_key, message, signature) and port.leds == {"valid"}
+        assert not client.verify(ps, public_key, b"another", signature) and port.leds == {"failed"}
