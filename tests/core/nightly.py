@@ -16,6 +16,10 @@ from dilithium_hw.core import Configuration
 from dilithium_hw.host import Client, simulate
 from dilithium_hw.parameters import KemParameters, parameter_set
 from dilithium_hw.profiles import PROFILES
+from dilithium_hw.protocol import Operation
+
+#: The profiles that have every operation.
+SIGNERS = [name for name, profile in PROFILES.items() if Operation.SIGN in profile.operations]
 
 PRIVATE_KEYS = {
     "ML-DSA-44": mldsa.MLDSA44PrivateKey,
@@ -67,7 +71,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(PRIVATE_KEYS))
     parser.add_argument("--keys", type=int, default=1000)
-    parser.add_argument("--profile", choices=PROFILES, default="compact")
+    parser.add_argument("--profile", choices=SIGNERS, default="compact")
     args = parser.parse_args()
     if args.keys < 1 or not set(args.sets) <= set(PRIVATE_KEYS):
         parser.error(f"give at least one key, and sets from {', '.join(PRIVATE_KEYS)}")
