@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,29 +18,43 @@ from typing import Any
 from manual import ROOT, fill
 
 from dilithium_hw.flow.report import tables
-from dilithium_hw.flow.report.limits import limits_for
+from dilithium_hw.flow.report.limits import RATES, limits_for
 from dilithium_hw.flow.report.plot import draw_plot
 from dilithium_hw.flow.report.published import REJECTED_SHARE, WITH_KEM
 from dilithium_hw.flow.report.summary import complete
 from dilithium_hw.flow.report.tables import Report, Table
-from dilithium_hw.parameters import ML_DSA, ML_KEM
+from dilithium_hw.parameters import ML_DSA, ML_KEM, ROUND3
 from dilithium_hw.profiles import PROFILES
+from dilithium_hw.protocol import Operation
 
 LIMITS = ROOT / ".ci/limits.json"
 
-#: The cores that have limits, by what the manual calls them.
+SIGNERS = [name for name, profile in PROFILES.items() if Operation.SIGN in profile.operations]
+
+#: The cores that share the manual's tables, by what it calls them. All have limits.
 CORES = {
     "compact": [],
     "with ML-KEM": ["-a", ",".join(ps.name for ps in ML_DSA + ML_KEM)],
     "verify only": ["-a", "ML-DSA-65", "--operations", "verify"],
     "with 8 slots": ["--slots", "8"],
-    **{name: ["--profile", name] for name in PROFILES if name != "compact"},
+    **{name: ["--profile", name] for name in SIGNERS if name != "compact"},
 }
 ROUTED = ("compact", "with ML-KEM")
-COMPARED = [name for name in CORES if name in (*PROFILES, "with ML-KEM")]
+COMPARED = [name for name in CORES if name in (*SIGNERS, "with ML-KEM")]
 
 #: The most that eight slots may add to the compact core.
 SLOT_BUDGET = {"lut": 600, "bram": 0.5}
+
+#: The columns of the tiny profile's table, and the one of them that has limits.
+TINY = {
+    **{ps.name: ["--profile", "tiny", "-a", ps.name] for ps in ML_DSA},
+    "all six sets": ["--profile", "tiny", "-a", ",".join(ps.name for ps in ML_DSA + ROUND3)],
+}
+TINY_LIMITED = "ML-DSA-65"
+
+#: What the profile promises of that core. A refresh never moves a limit past these.
+TINY_AREA = {"lut": 3_000, "bram": 3, "dsp": 2, "path_ns": 4.0}
+TINY_CYCLES, TINY_RATE = 150_000, 0.4
 
 
 def report(*options: str) -> subprocess.CompletedProcess[str]:
@@ -90,6 +105,34 @@ def slot_blocks(reports: dict[str, Report]) -> dict[str, str]:
     }
 
 
+def tiny_blocks(reports: dict[str, Report]) -> dict[str, str]:
+    def row(heading: str, figure: Callable[[Report], Any]) -> list[Any]:
+        return [heading, *map(figure, reports.values())]
+
+    def verify(name: str) -> Callable[[Report], Any]:
+        return lambda report: report["cycles"].get(name, {}).get("verify")
+
+    heading, *area = tables.area_table("xc7", reports).rows
+    rows = [
+        heading,
+        *(row(f"cycles to verify, {ps.name}", verify(ps.name)) for ps in ML_DSA),
+        row("a long message, bytes a cycle", lambda report: report[RATES]["message"]),
+        *(line for line in area if "in" not in line[0].split()),
+    ]
+    limited = reports[TINY_LIMITED]
+    xc7, cycles = limited["xc7"], limited["cycles"][TINY_LIMITED]["verify"]
+    return {
+        "headline, tiny": (
+            f"The [tiny](docs/profiles.md) core verifies {TINY_LIMITED} in {cycles:,} cycles, with"
+            f" {xc7['lut']:,} LUTs,\n{xc7['ff']:,} FFs, {xc7['bram']} block RAMs"
+            f" and {xc7['dsp']} DSP."
+        ),
+        "tiny": f"{Table('', rows).markdown()}\n\nMade by {xc7['tools']}.",
+        "rates, tiny": tables.rate_table(limited).markdown(),
+        "modules, tiny": tables.module_table("xc7", limited).markdown(),
+    }
+
+
 def comparison(reports: dict[str, Report], algorithm: str) -> Table:
     """Our cores, and each published design beside the compact one, with ML-KEM if it has that."""
     rows = {name: reports[name]["comparison"].get(algorithm) for name in COMPARED}
@@ -135,7 +178,27 @@ def rewrite(reports: dict[str, Report], routed: dict[str, Report]) -> None:
     fill(blocks(reports, routed))
     plotted = [(name, reports[name]) for name in COMPARED]
     (ROOT / "docs/area-time.svg").write_text(draw_plot(plotted), encoding="utf-8")
-    LIMITS.write_text(json.dumps(limits(reports), indent=1) + "\n", encoding="utf-8")
+    write_limits(limits(reports))
+
+
+def refresh_tiny(folder: Path, jobs: int) -> None:
+    """No other table has its figures, so they are measured and rewritten by themselves."""
+    with ThreadPoolExecutor(jobs) as pool:
+        results = pool.map(lambda name: measured(folder / f"tiny, {name}.json", *TINY[name]), TINY)
+        reports = dict(zip(TINY, results, strict=True))
+    fill(tiny_blocks(reports))
+    entry = limits_for(reports[TINY_LIMITED])
+    area, rates = entry["limits"]["xc7"], entry["limits"][RATES]
+    cycles = entry["limits"]["cycles"][TINY_LIMITED]
+    area |= {key: min(area[key], most) for key, most in TINY_AREA.items()}
+    cycles["verify"] = min(cycles["verify"], TINY_CYCLES)
+    rates["message"] = max(rates["message"], TINY_RATE)
+    others = [each for each in json.loads(LIMITS.read_bytes()) if each["core"]["profile"] != "tiny"]
+    write_limits([*others, entry])
+
+
+def write_limits(entries: list[dict[str, Any]]) -> None:
+    LIMITS.write_text(json.dumps(entries, indent=1) + "\n", encoding="utf-8")
 
 
 def limits(reports: dict[str, Report]) -> list[dict[str, Any]]:
@@ -146,8 +209,7 @@ def limits(reports: dict[str, Report]) -> list[dict[str, Any]]:
     return list(entries.values())
 
 
-def check(without: list[str], jobs: int) -> int:
-    cores = [options for name, options in CORES.items() if name not in without]
+def check(cores: list[list[str]], jobs: int) -> int:
     worst = 0
     with ThreadPoolExecutor(jobs) as pool:
         for process in pool.map(lambda options: report(*options, f"--check={LIMITS}"), cores):
@@ -164,9 +226,10 @@ def main() -> int:
         "--without",
         action="append",
         default=[],
-        choices=["ecp5", "ML-KEM, ecp5", "fast"],
+        choices=["ecp5", "ML-KEM, ecp5", *SIGNERS[1:]],
         help="leave a slow part out; repeat for more",
     )
+    parser.add_argument("--only", choices=["tiny"], help="leave every other core as it is")
     parser.add_argument(
         "--reports",
         type=Path,
@@ -176,14 +239,17 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2, help="reports at a time (default: 2)")
     args = parser.parse_args()
     if args.check:
-        return check(args.without, args.jobs)
-    if "fast" in args.without:
-        parser.error("--without fast is for --check: it would delete that core's rows and limits")
+        others = [] if args.only else [CORES[name] for name in CORES if name not in args.without]
+        return check([*others, TINY[TINY_LIMITED]], args.jobs)
+    for name in set(args.without) & set(SIGNERS):
+        parser.error(f"--without {name} is for --check: it would delete its rows and limits")
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.reports or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        rewrite(*measure(folder, args.benchmark, args.without, args.jobs))
-        shutil.copyfile(folder / "timeline.svg", ROOT / "docs/timeline.svg")
+        if not args.only:
+            rewrite(*measure(folder, args.benchmark, args.without, args.jobs))
+            shutil.copyfile(folder / "timeline.svg", ROOT / "docs/timeline.svg")
+        refresh_tiny(folder, args.jobs)
     return 0
 
 
