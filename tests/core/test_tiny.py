@@ -135,7 +135,7 @@ def mostly_supported(chance, sets):
             return word, fields
 
 
-@on_tiny(ML_DSA_44, DILITHIUM2)
+@on_tiny(slow=(ML_DSA_44, DILITHIUM2))
 def test_random_commands(core, ps):
     statuses = random_run(core, family(ps)[:2], 100, mostly_supported)
     assert set(statuses) == set(Status) - {Status.BAD_KEY, Status.NO_KEY}
@@ -147,7 +147,7 @@ def test_a_long_run_of_random_commands_on_every_set_at_once(bench_for, ps, profi
     assert len(random_run(core, sets_of(profile), 500, mostly_supported)) == 4
 
 
-@on_tiny(ML_DSA_44)
+@on_tiny(slow=(ML_DSA_44,))
 @pytest.mark.parametrize("line", ["zeroize", "reset"])
 def test_a_verification_that_is_cut_short_spoils_no_other(core, ps, line):
     good = public_use(ps)
