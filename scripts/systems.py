@@ -31,8 +31,9 @@ def self_tests() -> dict[str, str]:
 
 
 def secure_boot() -> dict[str, str]:
-    genuine, *_ = _output("examples/secure_boot/run.py").split("\n\n")
-    return {"secure boot": f"```\n{genuine}\n```"}
+    _output("examples/secure_boot/area.py")
+    genuine, *_, table = _output("examples/secure_boot/run.py").split("\n\n")
+    return {"secure boot": f"```\n{genuine}\n```", "secure boot, profiles": f"```\n{table}\n```"}
 
 
 def _built(configuration: Configuration, steps_of: dict[str, slice]) -> str:

@@ -1,4 +1,7 @@
-"""Sign a 64 KiB firmware image, boot it in simulation, and try four images that must not boot."""
+"""Sign a 64 KiB firmware image, boot it in simulation, and try four images that must not boot.
+
+Each profile's core gets the same five images. A table of their areas and boot times follows.
+"""
 
 import argparse
 import hashlib
@@ -6,16 +9,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+from area import FIGURES, area_of
 from board import Board
 from image import build_firmware, build_rom, flash_image, make_key, sign, signed_part
 from soc import SoC
 
+from dilithium_hw import Configuration
 from dilithium_hw.flow import ToolError
 
 VERSION = 7
+GENUINE = "The genuine image"
 
 
-def main(folder: Path) -> int:
+def main(folder: Path, profiles: list[str]) -> int:
     rom, firmware = build_rom(folder), build_firmware(folder)
     owner, stranger = make_key(folder, "owner"), make_key(folder, "stranger")
 
@@ -26,7 +32,7 @@ def main(folder: Path) -> int:
 
     genuine = image(owner, VERSION)
     images = {
-        "The genuine image": genuine,
+        GENUINE: genuine,
         "One bit changed": genuine[:-1] + bytes([genuine[-1] ^ 1]),
         "Signed with another key": image(stranger, VERSION),
         "A blank key": bytearray(len(owner[1])) + genuine[len(owner[1]) :],
@@ -35,21 +41,59 @@ def main(folder: Path) -> int:
 
     # The factory's part: the chip itself hashes with its core.
     fused_hash = hashlib.sha3_256(owner[1]).digest()
-    board, booted = Board(SoC(rom)), []
+    rows: list[list[object]] = [["profile", *FIGURES.values(), "cycles to boot"]]
+    for profile in profiles:
+        booted = boot_each(rom, profile, images, fused_hash, aloud=profile == profiles[0])
+        if list(booted) != [GENUINE]:
+            print(f"The {profile} core booted: {', '.join(booted) or 'nothing'}", file=sys.stderr)
+            return 1
+        figures = (f"{value:,}" for value in (*area_of(profile).values(), booted[GENUINE]))
+        rows.append([profile, *figures])
+    print()
+    for row in rows:
+        print("{:<8}{:>8}{:>8}{:>11}{:>5}{:>16}".format(*row))
+    return 0
+
+
+def boot_each(
+    rom: bytes, profile: str, images: dict[str, bytearray], fused_hash: bytes, *, aloud: bool
+) -> dict[str, int]:
+    """The cycles of each image that boots."""
+
+    def say(line: str) -> None:
+        if aloud:
+            print(line, flush=True)
+
+    board, booted = Board(SoC(rom, profile=profile)), {}
     for title, flash in images.items():
-        print(f"\n{title}", flush=True)
+        say(f"\n{title}, on the {profile} core")
         for cycle, line in board.boot(flash, fused_hash, minimum_version=VERSION):
-            print(f"{cycle:>12,}  {line}", flush=True)
+            say(f"{cycle:>12,}  {line}")
         if board.boot_cycles is not None:
-            print(f"Booted in {board.boot_cycles:,} cycles, from a ROM of {len(rom):,} bytes.")
-            booted.append(flash)
-    return 0 if booted == [genuine] else 1
+            say(f"Booted in {board.boot_cycles:,} cycles, from a ROM of {len(rom):,} bytes.")
+            booted[title] = board.boot_cycles
+    return booted
+
+
+def profile_name(text: str) -> str:
+    try:
+        return Configuration.parse(profile=text.lower()).profile
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--profile",
+        action="append",
+        type=profile_name,
+        metavar="NAME",
+        help="repeat for more; the first one's terminal is shown (default: compact, then tiny)",
+    )
+    profiles = list(dict.fromkeys(parser.parse_args().profile or ["compact", "tiny"]))
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            sys.exit(main(Path(scratch)))
+            sys.exit(main(Path(scratch), profiles))
         except ToolError as error:
             sys.exit(str(error))

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from dilithium_hw import Core
 from dilithium_hw.bus import Wishbone
 
-ALGORITHM = "ML-DSA-65"
+ALGORITHM, OPERATIONS = "ML-DSA-65", ("verify", "hash")
 
 ROM_SIZE, RAM_SIZE, FLASH_SIZE = 16 * 2**10, 128 * 2**10, 2**24
 
@@ -30,7 +30,8 @@ VERILOG = (_PICORV32 / "picorv32.v", _PICORV32 / "picosoc" / "simpleuart.v")
 class SoC(wiring.Component):
     """Runs `rom` from reset. All is on the chip but the flash, which is not trusted.
 
-    The default `core` can only verify and hash. It has the CPU's reset, and no other.
+    The default `core` is of `profile`, and can only verify and hash. A core has the CPU's reset,
+    and no other.
     """
 
     #: The fuses: the SHA3-256 hash of the public key, and the oldest version that may run.
@@ -46,8 +47,8 @@ class SoC(wiring.Component):
     #: The CPU is fetching an instruction from RAM.
     in_ram: Out(1)
 
-    def __init__(self, rom: bytes, core: Wishbone | None = None) -> None:
-        self.core = core or Wishbone(Core([ALGORITHM], operations=["verify", "hash"]))
+    def __init__(self, rom: bytes, core: Wishbone | None = None, profile: str = "compact") -> None:
+        self.core = core or Wishbone(Core([ALGORITHM], OPERATIONS, profile))
         self._rom = [int.from_bytes(rom[at : at + 4], "little") for at in range(0, len(rom), 4)]
         super().__init__()
 

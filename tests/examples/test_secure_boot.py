@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import json
 import re
 import struct
 import subprocess
@@ -17,6 +18,8 @@ EXAMPLE = ROOT / "examples" / "secure_boot"
 PUBLIC_KEY, SECRET_KEY = ML_DSA_65.key_derive(bytes(32))
 FUSED = hashlib.sha3_256(PUBLIC_KEY).digest()
 HELLO = "firmware: hello from RAM"
+AREAS = json.loads((EXAMPLE / "area.json").read_bytes())
+REFRESH = "run scripts/systems.py secure-boot"
 
 #: Where the version and the length are in flash.
 HEADER = 1952 + 3312
@@ -63,6 +66,33 @@ def test_the_command(needs):
         "the key is blank",
         "the version is too old",
     ]
+    compact, tiny = (line.replace(",", "").split() for line in output.splitlines()[-2:])
+    assert (compact[0], tiny[0]) == ("compact", "tiny")
+    assert int(tiny[1]) < int(compact[1]) / 2 and int(tiny[5]) > int(compact[5])
+    assert f"Booted in {int(compact[5]):,} cycles" in output
+
+
+def test_an_unknown_profile_is_refused_with_the_choices(needs):
+    command = [sys.executable, EXAMPLE / "run.py", "--profile", "small"]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == 2 and "choose from compact" in ran.stderr
+
+
+def test_the_recorded_area_of_tiny_is_the_one_that_ci_holds():
+    """The example's tiny core is the one with limits, which lie up to 3% above its figures."""
+    entries = json.loads((ROOT / ".ci/limits.json").read_bytes())
+    (limits,) = (entry["limits"]["xc7"] for entry in entries if entry["core"]["profile"] == "tiny")
+    held = {key: limits[key] for key in AREAS["tiny"]}
+    assert AREAS["tiny"] == pytest.approx(held, rel=0.05), REFRESH
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("profile", AREAS)
+def test_the_recorded_area_is_what_synthesis_gives(needs, monkeypatch, profile):
+    monkeypatch.syspath_prepend(EXAMPLE)
+    measured = importlib.import_module("area").measure(profile)
+    # Mapping to LUTs moves with the version of Yosys.
+    assert AREAS[profile] == pytest.approx(measured, rel=0.05), REFRESH
 
 
 @pytest.mark.parametrize("version", [7, 8, 2**31])
