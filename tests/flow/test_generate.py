@@ -11,14 +11,17 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from core.samples import public_use
 from oracle import Oracle
 
 import dilithium_hw
 from dilithium_hw import Algorithm, Operation
+from dilithium_hw.bus import BUSES
 from dilithium_hw.bus.registers import STATUS
 from dilithium_hw.cli import main
 from dilithium_hw.host import command_word
 from dilithium_hw.host.packets import to_beats
+from dilithium_hw.parameters import ML_DSA_44
 
 EVERY_FILE = (
     "--operations hash --bus axi4-stream --driver --fusesoc --external-rams"
@@ -26,6 +29,7 @@ EVERY_FILE = (
 )
 MIXED = "-a ML-DSA-44 -a ML-KEM-512"
 FAST = "-a ML-DSA-44 --profile fast"
+TINY = "-a ML-DSA-44 --profile tiny"
 
 HASH = [(command_word(Operation.HASH, Algorithm.SHA3_512), [bytes(range(100))])]
 KEYGENS = [
@@ -167,6 +171,15 @@ def test_a_bare_core_that_starts_unknown(generate, check_answers):
     check_answers(verilog_in(folder), "-g2012", KEYGENS)
 
 
+@pytest.mark.slow
+@pytest.mark.nightly
+def test_a_tiny_core_verifies_from_an_unknown_state(generate, check_answers):
+    """It never wipes its RAMs, so a read of what it has not written would show here."""
+    verilog = verilog_in(generate(f"{TINY} --external-rams --asic"))
+    assert_no_initial_value(verilog)
+    check_answers(verilog, "-g2005", [public_use(ML_DSA_44), *HASH])
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -179,6 +192,7 @@ def test_a_bare_core_that_starts_unknown(generate, check_answers):
                 f"{MIXED} --external-rams --asic",
                 f"{FAST} --operations verify --bus axi4-lite --core-clock",
                 "-a ML-DSA-65 --operations verify --bus wishbone",
+                f"{TINY} --bus wishbone",
                 "-a Dilithium2 --operations keygen",
                 "-a ML-KEM-768 --operations load,encaps --bus axi4-lite --seed-port --entropy-port",
             )
@@ -192,6 +206,8 @@ def test_a_bare_core_that_starts_unknown(generate, check_answers):
                 ("--profile fast", "", "--asic --external-rams"),
                 ("--profile fast", "--bus wishbone", ""),
                 (FAST, "--bus axi4-stream", "--asic"),
+                (TINY, "", "--external-rams --asic"),
+                *((TINY, f"--bus {bus}", "") for bus in BUSES if bus != "wishbone"),
             ]
         ),
     ],
@@ -387,6 +403,19 @@ def test_a_microcontroller_s_bus(generate, fusesoc, tool, bus, clock, reset, pin
     tool("iverilog")
     run = fusesoc(folder, "--target", "sim")
     assert run.returncode == 0 and "PASS: 4 commands" in run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.nightly
+@pytest.mark.parametrize(
+    "options, commands",
+    [*((f"--operations hash --bus {bus}", 4) for bus in BUSES), ("--bus wishbone", 6)],
+)
+def test_a_tiny_core_behind_a_bus(generate, tool, tmp_path, options, commands):
+    """Icarus takes a minute over its verifications, so only one bus has them."""
+    folder = generate(f"{TINY} {options} --fusesoc")
+    run = simulate(tool, tmp_path, folder / "core_bench.sv", folder / "core.v")
+    assert f"PASS: {commands} commands" in run.stdout
 
 
 @pytest.mark.slow
