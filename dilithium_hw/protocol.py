@@ -39,6 +39,10 @@ SLOT_LOCK = 0x80
 #: Bytes of a root: a slot's secret that only derives others.
 ROOT_SIZE = 32
 
+#: A word on `entropy`, and the words that a hardened core takes for each supported command.
+ENTROPY_BITS = 64
+ENTROPY_WORDS = 14
+
 
 class Family(enum.Enum):
     """Algorithms that have the same commands, by the top two bits of their codes."""
@@ -355,7 +359,8 @@ class Status(enum.Enum, shape=4, metaclass=_StatusType):
 class CoreSignature(wiring.Signature):
     """The ports of a `Core`, and of anything that stands in for one."""
 
-    def __init__(self, *, wiped_port: bool = False) -> None:
+    def __init__(self, *, wiped_port: bool = False, hardened: bool = False) -> None:
+        guarded = {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
         super().__init__(
             {
                 "cmd": In(stream.Signature(Command)),
@@ -365,6 +370,7 @@ class CoreSignature(wiring.Signature):
                 "zeroize": In(1),
                 "key_held": Out(1),
                 **({"wiped": Out(1)} if wiped_port else {}),
+                **(guarded if hardened else {}),
             }
         )
 

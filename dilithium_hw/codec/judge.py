@@ -14,7 +14,7 @@ from .pacing import Pace
 
 
 class Judge(wiring.Component):
-    """Fails an instruction for a value out of bounds, or for one hint more than omega."""
+    """Fails an instruction by its `Check`, or for one hint more than omega."""
 
     def __init__(self, usage: Usage, geometry: Geometry) -> None:
         self._usage = usage
@@ -57,5 +57,5 @@ class Judge(wiring.Component):
 
         with m.If(pace.idle):
             m.d.sync += failed.eq(0)
-        m.d.comb += self.fail.eq(pace.last & failed)
+        m.d.comb += self.fail.eq(pace.last & (failed ^ decoder.flag("check", Check.BEYOND)))
         return m

@@ -2,21 +2,28 @@
 
 from typing import Any
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..features import Features
 from ..machine.assembler import Listing
-from ..protocol import Algorithm, Command, CoreSignature, Operation, Status
+from ..protocol import BEAT_BYTES, Algorithm, Command, CoreSignature, Operation, Status
 from .datapath import datapath_signature
 from .decoder import Decoder
 from .vault import VaultSignature
 from .wiper import Wiper
 
+#: Room for the registers of a controller, or of a datapath, that two copies compare.
+WITNESS_BITS = 48
+
 
 class Controller(wiring.Component):
-    """Has every port that a core can have, and drives a datapath and, with slots, a vault."""
+    """Has a core's ports, and drives a datapath and, with slots, a vault.
+
+    In a masked profile, a supported command raises `wants_masks` until it ends, and waits for
+    `has_masks`. `witness` shows the controller's state.
+    """
 
     def __init__(self, configuration: Features, listing: Listing) -> None:
         self._configuration = configuration
@@ -24,6 +31,8 @@ class Controller(wiring.Component):
         members = dict(CoreSignature(wiped_port=True).members)
         if configuration.slots:
             members["vault"] = Out(VaultSignature)
+        if listing.profile.masked:
+            members |= {"wants_masks": Out(1), "has_masks": In(1), "witness": Out(WITNESS_BITS)}
         super().__init__({**members, "datapath": In(datapath_signature(len(listing.tasks)))})
 
     def elaborate(self, platform: Any) -> Module:
@@ -53,6 +62,8 @@ class Controller(wiring.Component):
         # The wipe that ends a LOAD spares the key banks, so an earlier key must go before it.
         loads = Operation.LOAD in self._configuration.operations
         replacing = Signal()
+        masked = listing.profile.masked
+        lacks_key = decoder.wants_key & ~(self.key_held & (held_algorithm == command.algorithm))
 
         connect(m, flipped(datapath.o), flipped(self.o))
         m.d.comb += [
@@ -87,7 +98,7 @@ class Controller(wiring.Component):
             m.d.comb += wiper.start.eq(1)
             m.next = "Wipe"
 
-        with m.FSM(init="Wipe"):
+        with m.FSM(init="Wipe") as fsm:
             with m.State("Idle"):
                 m.d.comb += self.cmd.ready.eq(~self.status.valid)
                 with m.If(self.cmd.valid & self.cmd.ready):
@@ -98,7 +109,6 @@ class Controller(wiring.Component):
                 m.d.sync += [fields_left.eq(decoder.fields), replacing.eq(0)]
                 with m.If(decoder.supported & decoder.brings_key):
                     m.d.sync += self.key_held.eq(0)
-                has_key = self.key_held & (held_algorithm == command.algorithm)
                 with m.If(~decoder.supported):
                     m.d.sync += [
                         self.status.payload.eq(Status.UNSUPPORTED),
@@ -108,7 +118,11 @@ class Controller(wiring.Component):
                 with m.Elif(loads & self.key_held & (command.operation == Operation.LOAD)):
                     m.d.sync += replacing.eq(loads)
                     wipe()
-                with m.Elif(decoder.wants_key & ~has_key):
+                if masked:
+                    with m.Elif(~self.has_masks):
+                        m.d.sync += self.wants_masks.eq(1)
+                        m.next = "Seed"
+                with m.Elif(lacks_key):
                     end_with(Status.NO_KEY)
                 if vault:
                     with m.Elif(decoder.slots.reads | decoder.slots.changes):
@@ -118,6 +132,14 @@ class Controller(wiring.Component):
                     end_with(Status.BAD_LENGTH)
                 with m.Else():
                     run()
+
+            if masked:
+                with m.State("Seed"):
+                    # A sender can abandon a command whose entropy does not come.
+                    with m.If(self.i.valid & (self.i.payload.size > BEAT_BYTES)):
+                        end_with(Mux(lacks_key, Status.NO_KEY, Status.BAD_LENGTH))
+                    with m.Elif(self.has_masks):
+                        m.next = "Decode"
 
             if vault:
                 with m.State("Open"), m.If(vault.refused | vault.admitted):
@@ -146,6 +168,8 @@ class Controller(wiring.Component):
                     finished &= ~vault.changing
                 with m.If(finished):
                     m.d.sync += self.status.valid.eq(1)
+                    if masked:
+                        m.d.sync += self.wants_masks.eq(0)
                     with m.If(decoder.public):
                         m.next = "Idle"
                     with m.Else():
@@ -155,6 +179,9 @@ class Controller(wiring.Component):
                 m.next = "Idle"
                 with m.If(replacing):
                     m.next = "Decode"
+        if masked:
+            state = command, fields_left, held_algorithm, running, fsm.state, wiper.en
+            m.d.comb += self.witness.eq(Cat(state, self.wants_masks))
         return m
 
     def _drive_vault(self, m: Module, decoder: Decoder, wiper: Wiper) -> Any:

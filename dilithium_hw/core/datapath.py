@@ -4,7 +4,7 @@ from typing import Any
 
 from amaranth import Module, ResetInserter
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.lib.wiring import In, Member, Out, connect, flipped
 
 from ..isa.units import Unit
 from ..machine.assembler import Listing
@@ -41,9 +41,10 @@ def datapath_signature(addresses: int) -> wiring.Signature:
 class Datapath(wiring.Component):
     """Runs the programs of a listing. A memory that they never use is not built."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, **ports: Member) -> None:
         self._listing = listing
-        super().__init__(datapath_signature(len(listing.tasks)))
+        self.has_polynomials = bool(listing.banks or listing.usage(Unit.CODEC).instructions)
+        super().__init__({**datapath_signature(len(listing.tasks)).members, **ports})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -70,7 +71,7 @@ class Datapath(wiring.Component):
             self.finish.eq(sequencer.finish),
             self.status.eq(sequencer.status),
         ]
-        if listing.banks or listing.usage(Unit.CODEC).instructions:
+        if self.has_polynomials:
             self._add_polynomial_units(m, sequencer, hashing)
         elif listing.uses_bytes:
             m.submodules.memory = memory = PlainMemory(profile.geometry, listing.blocks)

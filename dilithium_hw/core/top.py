@@ -5,17 +5,18 @@ from typing import Any
 
 from amaranth import Module, ResetInserter
 from amaranth.lib import wiring
-from amaranth.lib.wiring import connect
 
 from ..features import Names
 from ..machine.assembler import Listing, assemble
 from ..profiles import Profile
 from ..programs import programs_for
 from ..protocol import CoreSignature, forward_ports
+from .assembly import add_parts
 from .configuration import Configuration
 from .controller import Controller
 from .datapath import Datapath
-from .vault import Vault
+from .guard import Guard
+from .lockstep import add_copies
 
 
 @cache
@@ -33,7 +34,8 @@ class Core(wiring.Component):
         ML-DSA-65 and ML-DSA-87
     operations : from keygen, sign, verify, encaps, decaps, hash, load and recover, or members of
         `Operation`; by default hash and all that the algorithms have, but for recover
-    profile : "compact", "fast", "tiny" (verify and hash only), or a `Profile`
+    profile : "compact", "fast", "tiny" (verify and hash only), "hardened" (masked, with no
+        ML-KEM), or a `Profile`
     slots : how many key slots, up to 16; they need load
     wiped_port : whether to build `wiped`
 
@@ -53,6 +55,10 @@ class Core(wiring.Component):
         A key from LOAD is inside.
     wiped : Out(1), with `wiped_port`
         The wipe of a reset or `zeroize` has ended, and no command has been accepted since.
+    entropy : In(stream of 64 bits), if hardened
+        Random words for the masks. Every supported command waits for 14.
+    alert : Out(1), if hardened
+        A fault was detected. Everything is wiped, and every command UNSUPPORTED until reset.
     """
 
     def __init__(
@@ -65,31 +71,19 @@ class Core(wiring.Component):
         wiped_port: bool = False,
     ) -> None:
         self.configuration = Configuration.parse(algorithms, operations, profile, slots)
-        super().__init__(CoreSignature(wiped_port=wiped_port))
+        hardened = self.configuration.machine.masked
+        super().__init__(CoreSignature(wiped_port=wiped_port, hardened=hardened))
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        listing = listing_for(self.configuration)
-        m.submodules.controller = controller = Controller(self.configuration, listing)
-        m.submodules.datapath = datapath = ResetInserter(self.zeroize)(Datapath(listing))
-        if self.configuration.slots:
-            self._connect_through_vault(m, controller, datapath)
+        m, configuration = Module(), self.configuration
+        listing = listing_for(configuration)
+        front: Controller | Guard
+        if listing.profile.masked:
+            front = add_copies(m, self, configuration, listing)
         else:
-            connect(m, controller.datapath, datapath)
-        forward_ports(m, self, controller)
+            front = Controller(configuration, listing)
+            add_parts(m, front, ResetInserter(self.zeroize)(Datapath(listing)), configuration.slots)
+        forward_ports(m, self, front)
         if hasattr(self, "wiped"):
-            m.d.comb += self.wiped.eq(controller.wiped)
+            m.d.comb += self.wiped.eq(front.wiped)
         return m
-
-    def _connect_through_vault(self, m: Module, controller: Controller, datapath: Any) -> None:
-        """The two streams pass through it, and the datapath's other ports go past."""
-        m.submodules.vault = vault = ResetInserter(self.zeroize)(Vault(self.configuration.slots))
-        connect(m, controller.vault, vault.control)
-        connect(m, controller.datapath.i, vault.i)
-        connect(m, vault.given, datapath.i)
-        connect(m, datapath.o, vault.made)
-        connect(m, vault.o, controller.datapath.o)
-        for name, member in datapath.signature.members.items():
-            if member.is_port:
-                outer, inner = getattr(controller.datapath, name), getattr(datapath, name)
-                m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)

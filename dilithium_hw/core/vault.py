@@ -70,6 +70,9 @@ class Vault(wiring.Component):
     A slot's secret leaves only on `given`, in the place of the field that named it. A slot takes
     only `made`, which is then cut off from `o`. A program gives its output once nothing can fail,
     so a command that fails changes no slot.
+
+    A `masked` one holds a share of each secret, and adds `mask` to every word that it reads. The
+    other share's vault does the same, so the secret stays and its shares never serve twice.
     """
 
     control: In(VaultSignature)
@@ -77,9 +80,10 @@ class Vault(wiring.Component):
     o: Out(stream.Signature(Beat))
     given: Out(stream.Signature(Beat))
     made: In(stream.Signature(Beat))
+    mask: In(_WORD_BITS)
 
-    def __init__(self, slots: int) -> None:
-        self._slots = slots
+    def __init__(self, slots: int, *, masked: bool = False) -> None:
+        self._slots, self._masked = slots, masked
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
@@ -119,6 +123,14 @@ class Vault(wiring.Component):
             # A halted datapath gives zeros, which serve the wipe.
             ram.write_data.eq(writer.data),
         ]
+        if self._masked:
+            with m.If(reader.arriving):
+                m.d.comb += [
+                    reader.data.eq(ram.read_data ^ self.mask),
+                    ram.write_en.eq(1),
+                    ram.write_address.eq(ram.read_address),
+                    ram.write_data.eq(reader.data),
+                ]
         with m.If(guard.looking):
             tag = Cat(Const(_TAG_WORD, _Word), guard.number)
             m.d.comb += ram.read_address.eq(within(ram, tag))
@@ -229,13 +241,14 @@ class Guard(wiring.Component):
 class Reader(wiring.Component):
     """Gives one slot's secret as a field, from when `en` rises. It is `busy` until that has ended.
 
-    `data` is the slot's word `word`, a cycle after `reading`.
+    `data` is the slot's word `word`, a cycle after `reading`, when `arriving` is high.
     """
 
     en: In(1)
     long: In(1)
     busy: Out(1)
     reading: Out(1)
+    arriving: Out(1)
     word: Out(_Word)
     data: In(_WORD_BITS)
     o: Out(stream.Signature(Beat))
@@ -244,7 +257,8 @@ class Reader(wiring.Component):
         m = Module()
         beat = self.o.payload
         gathered = Signal.like(beat.data)
-        arriving = delay_flag(m, self.reading, name="arriving")
+        arriving = self.arriving
+        m.d.sync += arriving.eq(self.reading)
         started = delay_flag(m, self.en, name="started")
         m.d.comb += [
             self.reading.eq(self.busy & ~arriving & ~self.o.valid),

@@ -7,7 +7,7 @@ from operator import xor
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Member, Out
 
 #: A *limb* is what FIPS 202 calls a lane: here that word means a part of a memory's word.
 LIMB_BYTES = 8
@@ -41,10 +41,8 @@ def rho_offsets() -> dict[tuple[int, int], int]:
     return offsets
 
 
-def keccak_round(
-    m: Module, limbs: Sequence[Value], constant: Value, *, asic: bool = False
-) -> list[Value]:
-    """The 25 limbs after one round, as combinational logic in `m`. Limb (x, y) is at x + 5y.
+def linear_layer(m: Module, limbs: Sequence[Value], *, asic: bool = False) -> list[Value]:
+    """The 25 limbs after theta, rho and pi, as logic in `m`. Limb (x, y) is at x + 5y.
 
     Theta adds two parities to each bit. With `asic` a column shares their sum, which saves gates;
     otherwise each bit adds both, which one LUT does at no cost, and the sums need no LUTs.
@@ -63,12 +61,20 @@ def keccak_round(
     for (x, y), offset in rho_offsets().items():
         theta = wire(f"theta{x}{y}", reduce(xor, addends[x], limbs[x + 5 * y]))
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
-    chi = [
-        moved[x, y] ^ (~moved[(x + 1) % 5, y] & moved[(x + 2) % 5, y])
-        for y in range(5)
-        for x in range(5)
-    ]
-    return [chi[0] ^ constant, *chi[1:]]
+    return [moved[x, y] for y in range(5) for x in range(5)]
+
+
+def chi(limbs: Sequence[Value]) -> list[Value]:
+    planes = [limbs[y : y + 5] for y in range(0, LIMBS, 5)]
+    return [plane[x] ^ (~plane[x - 4] & plane[x - 3]) for plane in planes for x in range(5)]
+
+
+def keccak_round(
+    m: Module, limbs: Sequence[Value], constant: Value, *, asic: bool = False
+) -> list[Value]:
+    """The 25 limbs after one round. `asic` is as for `linear_layer`."""
+    first, *others = chi(linear_layer(m, limbs, asic=asic))
+    return [first ^ constant, *others]
 
 
 class Keccak(wiring.Component):
@@ -78,7 +84,7 @@ class Keccak(wiring.Component):
     the next one's value, and the last takes the first's plus `data`. A full turn therefore absorbs
     or reveals all of the ring's limbs and leaves them in place, with no wide multiplexer. Each of
     a ring's eight byte columns turns by itself, so input need not be aligned with the limbs.
-    `asic` is as for `keccak_round`.
+    `asic` is as for `linear_layer`.
 
     Members
     -------
@@ -92,7 +98,7 @@ class Keccak(wiring.Component):
     heads: each ring's first limb.
     """
 
-    def __init__(self, rate: int = RING_ENDS[-1], *, asic: bool = False) -> None:
+    def __init__(self, rate: int = RING_ENDS[-1], *, asic: bool = False, **ports: Member) -> None:
         if rate not in RING_ENDS:
             raise ValueError(f"the rate must be one of {RING_ENDS} limbs, not {rate!r}")
         self.rings = [range(*ends) for ends in pairwise((0, *RING_ENDS)) if ends[1] <= rate]
@@ -108,6 +114,7 @@ class Keccak(wiring.Component):
                 "data": In(LIMB_BITS),
                 "flip": In(count),
                 "heads": Out(data.ArrayLayout(LIMB_BITS, count)),
+                **ports,
             }
         )
 
@@ -117,13 +124,8 @@ class Keccak(wiring.Component):
         number = Signal(range(ROUNDS))
         constant = Signal(LIMB_BITS)
         m.d.comb += constant.eq(Array(Const(c, LIMB_BITS) for c in round_constants())[number])
-        permuted = keccak_round(m, limbs, constant, asic=self._asic)
-
-        m.d.sync += self.ending.eq(self.busy & (number == ROUNDS - 2) & ~self.clear)
-        with m.If(self.busy):
-            m.d.sync += [number.eq(number + 1), self.busy.eq(~self.ending)]
-        with m.Else():
-            m.d.sync += [number.eq(0), self.busy.eq(self.start)]
+        permuted, flips = self._round(m, limbs, constant), self._flips()
+        self._count(m, number)
 
         for r, ring in enumerate(self.rings):
             members = [limbs[n] for n in ring]
@@ -136,7 +138,7 @@ class Keccak(wiring.Component):
                 with m.If(self.busy | self.turn[r][column]):
                     for limb, value in zip(members, following, strict=True):
                         m.d.sync += limb.word_select(column, 8).eq(value.word_select(column, 8))
-            with m.If(self.flip[r] & ~self.busy):
+            with m.If(flips[r] & ~self.busy):
                 m.d.sync += members[-1][-1].eq(~Mux(self.turn[r][-1], turned[-1], members[-1])[-1])
 
         capacity = self.rings[-1].stop
@@ -145,3 +147,18 @@ class Keccak(wiring.Component):
         with m.If(self.clear):
             m.d.sync += [self.busy.eq(0), *(limb.eq(0) for limb in limbs)]
         return m
+
+    def _count(self, m: Module, number: Signal) -> None:
+        """Drive `busy`, `ending` and the round's number."""
+        m.d.sync += self.ending.eq(self.busy & (number == ROUNDS - 2) & ~self.clear)
+        with m.If(self.busy):
+            m.d.sync += [number.eq(number + 1), self.busy.eq(~self.ending)]
+        with m.Else():
+            m.d.sync += [number.eq(0), self.busy.eq(self.start)]
+
+    def _round(self, m: Module, limbs: list[Signal], constant: Value) -> list[Value]:
+        """What the limbs become in a cycle with `busy` high."""
+        return keccak_round(m, limbs, constant, asic=self._asic)
+
+    def _flips(self) -> Value:
+        return self.flip

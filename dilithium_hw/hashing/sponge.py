@@ -65,7 +65,7 @@ class Sponge(wiring.Component):
         if not self._functions:
             raise ValueError("a sponge needs at least one function")
         self._aligned = aligned
-        self._keccak = Keccak(max(map(rate_limbs, self._functions)), asic=asic)
+        self.keccak = self._state(max(map(rate_limbs, self._functions)), asic)
         super().__init__()
 
         # The phases, in order: the message; the first byte of padding, if it did not fit beside
@@ -78,8 +78,8 @@ class Sponge(wiring.Component):
         # `closing` or a round. Keccak's `busy` drives the whole state, too slowly for a handshake.
         self._paused = Signal(name="paused")
         # Where the next byte goes. `ring` is one-hot, and zero while `closing`.
-        self._ring = Signal(len(self._keccak.rings), name="ring")
-        self._limb = Signal(range(self._keccak.rings[-1].stop), name="limb")
+        self._ring = Signal(len(self.keccak.rings), name="ring")
+        self._limb = Signal(range(self.keccak.rings[-1].stop), name="limb")
         self._offset = Signal(range(LIMB_BYTES), name="offset")
         # The columns of the staged bytes: in the limb that they were taken at, and in the next.
         self._here, self._wrapped = (Signal(LIMB_BYTES, name=name) for name in ("here", "wrapped"))
@@ -93,9 +93,12 @@ class Sponge(wiring.Component):
         #: message is to be padded as cSHAKE's.
         self.customized: Value | None = None
 
+    def _state(self, rate: int, asic: bool) -> Keccak:
+        return Keccak(rate, asic=asic)
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.keccak = keccak = self._keccak
+        m.submodules.keccak = keccak = self.keccak
         ring, limb, closing, squeezing = self._ring, self._limb, self._closing, self._squeezing
 
         running = ~self._paused
@@ -158,7 +161,7 @@ class Sponge(wiring.Component):
 
     def _stage(self, m: Module, reach: Value, running: Value, pads: Value, shown: Value) -> None:
         """Turn the rings: one cycle later for input, so that it comes straight from registers."""
-        keccak = self._keccak
+        keccak = self.keccak
         here, wrapped = self._here, self._wrapped
         staged_ring = delay(m, self._ring, name="staged_ring")
         free = ~_columns_below(self._offset)
@@ -168,9 +171,7 @@ class Sponge(wiring.Component):
 
         # Bytes that wrap into the next block wait here until the permutation is over.
         rotated = self._rotate(m, self._offset)
-        padding: Value = self._padding_byte
-        if self.customized is not None:
-            padding = Mux(self.customized, _CUSTOMIZED_PADDING_BYTE, padding)
+        padding = self._first_padding()
         with m.If(running | self._squeezing):
             m.d.sync += wrapped.eq(spilled)
             for column in range(LIMB_BYTES):
@@ -183,6 +184,11 @@ class Sponge(wiring.Component):
         for r, turn in enumerate(keccak.turn):
             current = Mux(self._ring[r], wrapped, 0) | shown[r].replicate(LIMB_BYTES)
             m.d.comb += turn.eq(current | Mux(staged_ring[r], here, 0))
+
+    def _first_padding(self) -> Value:
+        if self.customized is None:
+            return self._padding_byte
+        return Mux(self.customized, _CUSTOMIZED_PADDING_BYTE, self._padding_byte)
 
     def _rotate(self, m: Module, offset: Value) -> Value:
         """The beat, with its first byte in column `offset`."""
@@ -199,7 +205,7 @@ class Sponge(wiring.Component):
 
         `o.ready` reaches every enable of those rings, so all else that they hang on is a register.
         """
-        keccak, ring, ready, from_state = self._keccak, self._ring, self.o.ready, self._from_state
+        keccak, ring, ready, from_state = self.keccak, self._ring, self.o.ready, self._from_state
         with m.If(self.start | copied):
             m.d.sync += from_state.eq(0)
         with m.Elif(keccak.ending):

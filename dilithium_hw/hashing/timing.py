@@ -17,12 +17,14 @@ _SAMPLER_CYCLES = {
 }
 
 
-def cycles(instruction: data.Const, length: int = 0, field_size: int = 32) -> int:
+def cycles(
+    instruction: data.Const, length: int = 0, field_size: int = 32, permutation: int = ROUNDS
+) -> int:
     """Cycles from a `Transfer`'s acceptance until the unit is idle, if nothing stalls it.
 
     `length` is the command's, and `field_size` the bytes of an `Extent.FIELD`. A sampler counts at
     its mean. A hash begun by an earlier instruction counts as SHAKE256, with its permutations
-    shared out evenly over its bytes.
+    shared out evenly over its bytes. Each takes `permutation` cycles.
     """
     t = instruction
     rate = rate_limbs(t.function if t.begin else Function.SHAKE256)
@@ -43,7 +45,7 @@ def cycles(instruction: data.Const, length: int = 0, field_size: int = 32) -> in
     if t.source == Source.SPONGE:
         if t.end:
             fill = min(end for end in RING_ENDS if end > seed) - seed - 1 if t.begin else 2
-            total += 2 + fill + ROUNDS
+            total += 2 + fill + permutation
         if t.sampling == Sampling.BALL:
             rejections = sum(N / (i + 1) - 1 for i in range(N - t.weight, N))
             moves = t.weight * (t.weight - 1) / (2 * N)
@@ -52,14 +54,14 @@ def cycles(instruction: data.Const, length: int = 0, field_size: int = 32) -> in
             return total + _SAMPLER_CYCLES[t.sampling]
         blocks = (beats - 1) // rate if t.end else beats / rate
         pace = 1 + t.to_output
-        pause = max(ROUNDS - t.to_output - pace * (rate - DIRECT_LIMBS), 0)
+        pause = max(permutation - t.to_output - pace * (rate - DIRECT_LIMBS), 0)
         return total + pace * beats + round(blocks * pause)
 
     reads = t.source in (Source.MEMORY, Source.COMPARE, Source.SELECT)
     total += reads + beats * (2 if t.source in (Source.COMPARE, Source.SELECT) else 1) + t.to_output
     if t.to_sponge:
         blocks = (seed + beats - 1) // rate if t.begin else beats / rate
-        total += round(blocks * (ROUNDS + 1 + reads))
+        total += round(blocks * (permutation + 1 + reads))
     return total
 
 

@@ -1,10 +1,21 @@
 """The hashing unit: the phases, the mover, the sponge and the samplers, wired together."""
 
+from collections.abc import Iterable
+
 from amaranth import Cat, Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..isa.instructions import COUNTER_BITS, Extent, Sampling, Source, Suffix, Transfer, Usage
+from ..isa.instructions import (
+    COUNTER_BITS,
+    Extent,
+    Function,
+    Sampling,
+    Source,
+    Suffix,
+    Transfer,
+    Usage,
+)
 from ..isa.ports import ROW_BYTES, RowRead, RowWrite, SampleWrite
 from ..protocol import Beat
 from .mover import Mover
@@ -87,7 +98,7 @@ class HashingUnit(wiring.Component):
 
         if functions := self._usage.values("function", begin=1):
             aligned = _is_aligned(self._usage)
-            m.submodules.sponge = sponge = Sponge(functions, aligned=aligned, asic=self._asic)
+            m.submodules.sponge = sponge = self._sponge(functions, aligned=aligned, asic=self._asic)
             if self._usage.has(suffix=Suffix.CUSTOMIZED):
                 sponge.customized = t.suffix == Suffix.CUSTOMIZED
             connect(m, mover.absorbed, sponge.i)
@@ -121,3 +132,6 @@ class HashingUnit(wiring.Component):
             self.fail.eq(mover.fail | Cat(writer.fail for writer in writers).any()),
         ]
         return m
+
+    def _sponge(self, functions: Iterable[Function], **options: bool) -> Sponge:
+        return Sponge(functions, **options)

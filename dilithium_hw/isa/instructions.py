@@ -40,11 +40,17 @@ class Bank(enum.Enum, shape=3):
     K = 3
     #: The secret key: t0, or ML-KEM's t.
     T = 4
+    #: A masked key, whose K has s1 alone: s2, and minus the whole of t.
+    L = 5
+    U = 6
 
+
+#: The banks that keep a held key.
+HELD_BANKS = (Bank.K, Bank.T, Bank.L, Bank.U)
 
 #: The banks that each read port reaches. One instruction's ports must reach different banks.
 X_BANKS = (Bank.V, Bank.W, Bank.S)
-Y_BANKS = (Bank.V, Bank.S, Bank.K, Bank.T)
+Y_BANKS = (Bank.V, Bank.S, *HELD_BANKS)
 Z_BANKS = (Bank.W,)
 
 
@@ -162,6 +168,17 @@ class Sampling(enum.Enum, shape=3):
     KEM_DECODE = 7
 
 
+class Outlet(enum.Enum, shape=2):
+    """What a hardened core does with the two copies' beats of output."""
+
+    #: Gives them out if they are equal. In a command that writes a slot, each goes to its vault.
+    PORT = 0
+    #: Only requires them to be equal.
+    NOWHERE = 1
+    #: Gives out their XOR: the door for KEYGEN's secret key.
+    KEY = 2
+
+
 class Transfer(data.Struct):
     """An instruction of the hashing unit. Its five steps run in this order; each is optional."""
 
@@ -197,6 +214,15 @@ class Transfer(data.Struct):
     #: Never beside another sink.
     sampling: Sampling
     weight: 7
+
+    #: The rest is for a masked profile. The sponge holds shares; so does the seed; so do the bytes
+    #: that step 5 moves. The assembler works these out, but for `secret` on input.
+    masked: 1
+    secret_seed: 1
+    secret: 1
+    outlet: Outlet
+    #: Only a fault can fail this check, so a failure raises `alert`, and not the flag.
+    vital: 1
 
 
 # Arithmetic.
@@ -268,6 +294,8 @@ class Check(enum.Enum, shape=2):
     VALUE = 1
     #: LowBits(value) + gamma2. `low` must be positive, and `high` within 256 under 2 * gamma2.
     LOW_BITS = 2
+    #: The opposite of VALUE: at least one coefficient must lie outside.
+    BEYOND = 3
 
 
 class Result(enum.Enum, shape=4):
@@ -291,6 +319,41 @@ class Result(enum.Enum, shape=4):
     HINT_LIST = 8
     #: ML-KEM's Compress.
     COMPRESSED = 9
+
+
+class Gadget(enum.Enum, shape=4):
+    """What two copies do together with their shares of value = `z` + `x` or `z` - `x`, or of `x`.
+
+    Shares are added modulo q, unless they are said to be XORed. The result is stored, if at all,
+    as by `Result.STORE`. Here `x` may be in any bank but S.
+    """
+
+    NONE = 0
+    #: `constant` - value, from XOR shares of 20 bits.
+    CONVERT = 1
+    #: The value. Adds the coefficients whose size is `constant` or more to a tally, in shares.
+    WITHIN = 2
+    #: A door: fails unless the tally is zero, and clears it. It reads nothing.
+    VERDICT = 3
+    #: A door: packs HighBits as `Result.HIGH_BITS` does, and leaves `x` less 2 * gamma2 times that.
+    ROUND = 4
+    #: RejBoundedPoly on XOR shares of `ETA_NIBBLES` nibbles a coefficient, as XOR shares of eta
+    #: less each coefficient. A door shows which nibbles are dropped.
+    ETA2 = 5
+    ETA4 = 6
+    #: Doors: the value, to both copies; the same from XOR shares of one bit.
+    OPEN = 7
+    OPEN_BITS = 8
+    #: New shares of the value; of one XORed bit.
+    REFRESH = 9
+    REFRESH_BITS = 10
+
+
+#: With so many nibbles for each coefficient, ETA4 runs short with a chance under 2**-280.
+ETA_NIBBLES = 4
+
+#: Bits of WITHIN's tally, which must not wrap round.
+TALLY_BITS = 12
 
 
 class Coding(data.Struct):
@@ -319,6 +382,10 @@ class Coding(data.Struct):
     bank: Bank
     target: range(BLOCKS)
     out_bits: range(21)
+
+    #: For a masked profile. `vital` is as in `Transfer`.
+    gadget: Gadget
+    vital: 1
 
 
 # The sequencer.

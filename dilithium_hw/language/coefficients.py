@@ -50,10 +50,14 @@ class Sum:
         """Fail unless every coefficient is from `low` to `high`."""
         return self._checked(check=Check.VALUE, low=low, high=high)
 
+    def beyond(self, low: int, high: int) -> "Sum":
+        """Fail if every coefficient is from `low` to `high`."""
+        return self._checked(check=Check.BEYOND, low=low, high=high)
+
     def with_low_bits_below(self, bound: int, ps: SignatureParameters) -> "Sum":
         """Fail unless the infinity norm of LowBits is under `bound`."""
         low, high = ps.gamma2 - bound + 1, ps.gamma2 + bound - 1
-        return self._checked(check=Check.LOW_BITS, low=low, high=high, fine=_is_fine(ps))
+        return self._checked(check=Check.LOW_BITS, low=low, high=high, fine=is_fine(ps))
 
     def _checked(self, **fields: Any) -> "Sum":
         if self.check is not Check.NONE:
@@ -79,7 +83,7 @@ def _sum(x: Operand) -> Sum:
     return x if isinstance(x, Sum) else add(0, x)
 
 
-def _is_fine(ps: SignatureParameters) -> bool:
+def is_fine(ps: SignatureParameters) -> bool:
     return ps.gamma2 == (Q - 1) // 88
 
 
@@ -171,14 +175,14 @@ def power2round_low(t: Polynomial) -> Bytes:
     return _pack("pack", add(2 ** (D - 1) - 1, t), Result.T0, D)
 
 
-def high_bits(w: Polynomial, ps: SignatureParameters) -> Bytes:
+def high_bits(w: Polynomial | Sum, ps: SignatureParameters) -> Bytes:
     """FIPS 204, Algorithm 37, packed as w1Encode does."""
-    return _pack("round", w, Result.HIGH_BITS, ps.w1_bits, fine=_is_fine(ps))
+    return _pack("round", w, Result.HIGH_BITS, ps.w1_bits, fine=is_fine(ps))
 
 
 def use_hint(cells: Bytes, w: Polynomial, ps: SignatureParameters) -> Bytes:
     """FIPS 204, Algorithm 40, packed likewise."""
-    return _pack("round", w, Result.USE_HINT, ps.w1_bits, fine=_is_fine(ps), **_source(cells))
+    return _pack("round", w, Result.USE_HINT, ps.w1_bits, fine=is_fine(ps), **_source(cells))
 
 
 class HintWriter:
@@ -196,7 +200,7 @@ class HintWriter:
         first, row = len(self._rows) == self._ps.k, self._rows.pop(0)
         _code(
             "hints", w, Result.MAKE_HINT, [row, "hint count"], target=row, out_bits=1,
-            first=first, high=self._ps.omega, fine=_is_fine(self._ps), **_source(w1),
+            first=first, high=self._ps.omega, fine=is_fine(self._ps), **_source(w1),
         )  # fmt: skip
 
     def encode(self) -> Bytes:

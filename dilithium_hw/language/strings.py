@@ -30,6 +30,11 @@ def _transfer(
     p.emit(name, Transfer, reads, writes, **fields)
 
 
+def _declared(p: Program, secret: bool) -> dict[str, int]:
+    """Only a masked profile has a use for the declaration."""
+    return {"secret": 1} if secret and p.profile.masked else {}
+
+
 class Hash:
     """One use of the sponge. Calls that fit in one instruction are gathered into one.
 
@@ -148,10 +153,11 @@ class Hash:
         self._emit("message", [], [], to_sponge=1, **fields)
         return self
 
-    def receive(self, size: int, *, closes: bool = False) -> Bytes:
+    def receive(self, size: int, *, closes: bool = False, secret: bool = False) -> Bytes:
         """Absorb the next bytes of input, and keep them too."""
         target = self._program.buffer(size)
         fields = {"source": Source.INPUT, "size": size, "closes": closes, "target": target}
+        fields |= _declared(self._program, secret)
         self._emit("receive", [], [target], to_memory=1, to_sponge=1, **fields)
         return target
 
@@ -208,11 +214,20 @@ def _empty_cells(p: Program) -> Bytes:
 
 
 def receive(
-    p: Program, into: Bytes | int, *, closes: bool = False, when: Condition = Condition.ALWAYS
+    p: Program,
+    into: Bytes | int,
+    *,
+    closes: bool = False,
+    when: Condition = Condition.ALWAYS,
+    secret: bool = False,
 ) -> Bytes:
-    """The next bytes of input. `closes` says that their field must end with them."""
+    """The next bytes of input. `closes` says that their field must end with them.
+
+    A masked profile takes `secret` ones as shares, and so all that is made of them.
+    """
     target = p.buffer(into) if isinstance(into, int) else into
     fields = {"source": Source.INPUT, "size": target.size, "closes": closes, "when": when}
+    fields |= _declared(p, secret)
     _transfer(p, "receive", [], [target], target=target, to_memory=1, **fields)
     return target
 

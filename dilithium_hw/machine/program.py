@@ -10,7 +10,15 @@ from typing import Any
 
 from amaranth.lib import data
 
-from ..isa.instructions import BLOCK_BYTES, HELD_BLOCKS, Action, Bank, Condition, Control
+from ..isa.instructions import (
+    BLOCK_BYTES,
+    HELD_BANKS,
+    HELD_BLOCKS,
+    Action,
+    Bank,
+    Condition,
+    Control,
+)
 from ..profiles import COMPACT, Profile
 from ..protocol import Algorithm, KeyForm, Operation, Status
 
@@ -156,6 +164,10 @@ class Step:
         """Every field as an attribute. Those that were not given are zero."""
         return SimpleNamespace(**_zeros(self.layout) | self.fields)
 
+    def set(self, **fields: Any) -> None:
+        self.fields |= fields
+        vars(self).pop("instruction", None)
+
     def require(self, rule: object, reason: str) -> None:
         if not rule:
             raise ProgramError(reason, self.where)
@@ -180,8 +192,6 @@ def is_straight(line: Step | Label) -> bool:
 
 #: The command fields that choose where a program starts. `KeyForm` is None where it is unused.
 Entry = tuple[Operation, Algorithm, KeyForm | None]
-
-_HELD_BANKS = (Bank.K, Bank.T)
 
 
 def overlap(a: Entry, b: Entry) -> bool:
@@ -226,7 +236,7 @@ class Program:
         return [line for line in self.lines if isinstance(line, Step)]
 
     def polynomial(self, bank: Bank = Bank.V) -> Polynomial:
-        if bank in _HELD_BANKS:
+        if bank in HELD_BANKS:
             raise ProgramError(f"{bank} is the held key's; see held_polynomials")
         return Polynomial(self, Storage(bank))
 
@@ -238,8 +248,8 @@ class Program:
     def held_polynomials(self, bank: Bank, count: int) -> list[Polynomial]:
         """Slots that keep their contents from one command to the next while a key is held."""
         slots = self.profile.geometry.slots
-        if bank not in _HELD_BANKS or count > slots:
-            raise ProgramError(f"a held key has up to {slots} polynomials in each of banks K and T")
+        if bank not in HELD_BANKS or count > slots:
+            raise ProgramError(f"a held key has up to {slots} polynomials in each of its own banks")
         return [Polynomial(self, Storage(bank, place=index, held=True)) for index in range(count)]
 
     def held_bytes(self, size: int) -> Bytes:

@@ -41,6 +41,7 @@ class Sequencer(wiring.Component):
     unfinished : which units are at work, and how many calculations are under way
     fail, failed : a pulse from any unit's check, and whether one has come
     jumped : high for a cycle after a jump, which ends any calculation that is under way
+    pc : the address that is being fetched
     counter : the signing loop's kappa
     finish, status : high once the program has ended, and how
     hashing, arithmetic, codec, sampling : instructions for the units
@@ -59,6 +60,7 @@ class Sequencer(wiring.Component):
                 "fail": In(1),
                 "failed": Out(1),
                 "jumped": Out(1),
+                "pc": Out(range(len(listing.tasks))),
                 "counter": Out(COUNTER_BITS),
                 "finish": Out(1),
                 "status": Out(Status),
@@ -76,7 +78,7 @@ class Sequencer(wiring.Component):
         fetch = rom.read_port()
 
         # Three stages move together: `pc`, the ROM's output, and `head`.
-        pc = Signal.like(self.entry)
+        pc = self.pc
         head = Signal(layout)
         filled = Signal(FETCH_AHEAD + 1)
         done = Signal()

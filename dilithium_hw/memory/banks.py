@@ -10,7 +10,7 @@ from amaranth.utils import ceil_log2
 
 from ..isa import ports
 from ..isa.geometry import DEPTH, Geometry
-from ..isa.instructions import BLOCK_BYTES, HELD_BLOCKS, Bank
+from ..isa.instructions import BLOCK_BYTES, HELD_BANKS, HELD_BLOCKS, Bank
 from ..logic.compare import at_least
 from ..logic.ram import RAM
 
@@ -131,4 +131,4 @@ class Rams:
         held_rows = HELD_BLOCKS * BLOCK_BYTES // self._geometry.row_bytes
         wipe_ram(self._m, self.rows, wipe, wipe.keep_key & (wipe.address < held_rows))
         for bank, ram in self.banks.items():
-            wipe_ram(self._m, ram, wipe, wipe.keep_key if bank in (Bank.K, Bank.T) else Const(0))
+            wipe_ram(self._m, ram, wipe, wipe.keep_key if bank in HELD_BANKS else Const(0))

@@ -8,7 +8,17 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 
 from ..isa.geometry import TWO_LANES
-from ..isa.instructions import X_BANKS, Y_BANKS, Z_BANKS, Arithmetic, Bank, Left, Right, Usage
+from ..isa.instructions import (
+    X_BANKS,
+    Y_BANKS,
+    Z_BANKS,
+    Arithmetic,
+    Bank,
+    Gadget,
+    Left,
+    Right,
+    Usage,
+)
 from ..isa.units import Unit
 from ..logic.pipeline import delay
 from ..logic.ram import RAM
@@ -20,10 +30,11 @@ def _read_ports(calculations: Usage, codings: Usage) -> dict[str, bool]:
     operations = calculations.values("operation")
     sums = {Arithmetic.ACCUMULATE, Arithmetic.ADD, Arithmetic.SUBTRACT}
     kem_product = calculations.has(operation=Arithmetic.MULTIPLY, kem=1)
+    walks = bool(codings.values("gadget") - {Gadget.NONE})
     return {
         "x": bool(operations or codings.values("right") & {Right.X, Right.X_LOW, Right.X_HIGH}),
-        "y": bool(operations & {Arithmetic.MULTIPLY, Arithmetic.ACCUMULATE}),
-        "z": bool(operations & sums) or kem_product or codings.has(left=Left.Z),
+        "y": bool(operations & {Arithmetic.MULTIPLY, Arithmetic.ACCUMULATE}) or walks,
+        "z": bool(operations & sums) or kem_product or codings.has(left=Left.Z) or walks,
     }
 
 
@@ -37,19 +48,20 @@ class CompactMemory(wiring.Component):
     ) -> None:
         self._slots, self._blocks = slots, blocks
         self._is_read = _read_ports(usage(Unit.ARITHMETIC), usage(Unit.CODEC))
-        super().__init__({**memory_members(TWO_LANES), "turn": In(1)})
+        members = {**memory_members(TWO_LANES), "turn": In(1)}
+        if usage(Unit.CODEC).values("gadget") - {Gadget.NONE}:
+            members["codec_y"] = members["codec_x"]
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         rams = Rams(m, platform, TWO_LANES, self._slots, self._blocks, self.sample)
 
-        for name, banks, clients in (
-            ("x", X_BANKS, [self.arithmetic_x, self.codec_x]),
-            ("y", Y_BANKS, [self.arithmetic_y]),
-            ("z", Z_BANKS, [self.arithmetic_z, self.codec_z]),
-        ):
+        for name, banks in zip("xyz", (X_BANKS, Y_BANKS, Z_BANKS), strict=True):
             if not self._is_read[name]:
                 continue
+            ports = f"arithmetic_{name}", f"codec_{name}"
+            clients = [getattr(self, port) for port in ports if port in self.signature.members]
             request = (self._in_turn(clients, member) for member in ("en", "slot", "word"))
             word = delay(m, rams.read(name, banks, *request), name=f"{name}_data")
             m.d.comb += [client.data.eq(word) for client in clients]

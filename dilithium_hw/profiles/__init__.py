@@ -14,7 +14,7 @@ from .fast import FAST
 
 __all__ = ["COMPACT", "FAST", "Arithmetic", "Calculation", "Profile"]
 
-_NAMES = ("compact", "fast", "tiny")
+_NAMES = ("compact", "fast", "tiny", "hardened")
 
 #: By name. The first is the default. It is read-only, since the simulator's cache takes a profile
 #: that is here to depend on this package's sources alone.

@@ -84,6 +84,11 @@ class Profile(ABC):
     frugal: bool = False
     #: Cycles count for more than memory: values are spread over twice the room that they need.
     roomy: bool = False
+    #: The core is two copies of this machine, which hold every secret as two shares. It has the
+    #: ports `entropy` and `alert`, and the assembler keeps track of what is secret.
+    masked: bool = False
+    #: Which of the two is being built.
+    copy: int = 0
 
     def __post_init__(self) -> None:
         unit = self.arithmetic

@@ -1,11 +1,14 @@
 """Two butterflies and a two-lane codec, which take turns at the memory, and one Keccak."""
 
+from typing import Any
+
 from amaranth import Signal
 from amaranth.lib.wiring import In, Member, connect
 
 from ..arithmetic.unit import ArithmeticUnit
 from ..codec.unit import Codec
 from ..isa.geometry import TWO_LANES
+from ..isa.instructions import Usage
 from ..isa.units import Unit
 from ..memory.compact import CompactMemory
 from .base import PolynomialUnits, Profile, Site
@@ -16,10 +19,13 @@ class Compact(Profile):
     def arithmetic_ports(self) -> dict[str, Member]:
         return {**super().arithmetic_ports, "turn": In(1)}
 
+    def codec_unit(self, usage: Usage) -> Any:
+        return Codec(usage, self.geometry)
+
     def polynomial_units(self, site: Site) -> PolynomialUnits:
         m = site.m
         arithmetic = self.arithmetic_unit(site.usage(Unit.ARITHMETIC))
-        codec = Codec(site.usage(Unit.CODEC), self.geometry)
+        codec = self.codec_unit(site.usage(Unit.CODEC))
         memory = CompactMemory(site.slots, site.blocks, site.usage)
         connect(m, site.hashing.sample, memory.sample)
         # Every command starts in the same turn, so its cycles do not depend on when it came.

@@ -34,7 +34,7 @@ def derive(p: Program, ps: Parameters | HashParameters) -> None:
 
     kmac = Hash(p, Function.SHAKE256, customized=True)
     kmac.absorb_constant(names.ljust(w, b"\0") + before_key)
-    kmac.receive(ROOT_SIZE, closes=True)
+    kmac.receive(ROOT_SIZE, closes=True, secret=True)
     kmac.absorb_constant(bytes(w - len(before_key) - ROOT_SIZE) + bytes([ps.algorithm.value]))
     kmac.absorb_field().absorb_constant(right_encode(8 * ps.slot_size))
     kmac.send(ps.slot_size)

@@ -7,5 +7,5 @@ from ..parameters import HashParameters, Parameters
 
 def store(p: Program, ps: Parameters | HashParameters) -> None:
     """The secret waits in the byte memory, so that one of the wrong length changes no slot."""
-    send(receive(p, ps.slot_size, closes=True), closes=True)
+    send(receive(p, ps.slot_size, closes=True, secret=True), closes=True)
     p.finish()

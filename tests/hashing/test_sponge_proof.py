@@ -42,8 +42,8 @@ class Rules(Elaboratable):
 
     def __init__(self, sponge):
         self.sponge = sponge
-        sponge._keccak._MustUse__silence = True
-        self.keccak = sponge._keccak = AbstractKeccak()
+        sponge.keccak._MustUse__silence = True
+        self.keccak = sponge.keccak = AbstractKeccak()
         self.choice = Signal(3)
         self.ports = [
             *(sponge.start, sponge.function.as_value(), sponge.i.valid, sponge.o.ready),

@@ -17,6 +17,8 @@ enum Event : uint32_t { PAUSED, NEEDS_INPUT, READY, HUNG, BROKE_RULE };
 
 enum Phase : uint32_t { IDLE, OFFERING, WORKING, ANSWERING, WIPING };
 
+enum Entropy : uint32_t { RANDOM, ZEROS, NOTHING };
+
 // The part of the state that harness.py reads and writes.
 struct Shared {
   uint32_t phase, command, status;
@@ -25,6 +27,9 @@ struct Shared {
   uint64_t patience, wipe_limit;
   uint64_t cycles, wipe_cycles;
   const char *broken_rule;
+  // What a hardened core is offered on `entropy`, and the words that it has taken.
+  uint32_t entropy;
+  uint64_t entropy_words;
 };
 
 // What the core shows in one cycle.
@@ -32,6 +37,7 @@ struct Outputs {
   bool cmd_ready, i_ready, o_valid, status_valid;
   Beat o;
   uint32_t status;
+  bool entropy_ready, alert;
 };
 
 struct Harness : Shared {
@@ -48,7 +54,28 @@ struct Harness : Shared {
   Beat waiting_beat;
   uint64_t quiet = 0;
 
+  // A hardened core's own ports, or null.
+  uint32_t *entropy_valid = port("entropy__valid"), *entropy_payload = port("entropy__payload");
+  const uint32_t *entropy_ready = port("entropy__ready"), *alert = port("alert");
+  std::mt19937 entropy_source;
+  bool entropy_waits = false;
+  // What the last cycle did wrong, unless this one shows an alert.
+  const char *suspicion = nullptr;
+
   explicit Harness(Model &model) : Shared{}, model(model) {}
+
+  uint32_t *port(const char *name) const {
+    return model.table.count(name) ? model.table[name].curr : nullptr;
+  }
+
+  // It stalls as often as `i` does.
+  void drive_entropy() {
+    if (!entropy_valid || entropy_waits)
+      return;
+    *entropy_valid = entropy != NOTHING && !(stall[1] && random() % 65536 < stall[1]);
+    for (int half = 0; half < 2; half++)
+      entropy_payload[half] = entropy == ZEROS ? 0 : entropy_source();
+  }
 
   // Most stalls last a cycle. One in 64 is long enough to back a pipeline up.
   bool stalls(int stream) {
@@ -77,23 +104,41 @@ struct Harness : Shared {
     auto &top = model.top;
     Outputs seen;
     drive();
+    drive_entropy();
     model.tick([&] {
       seen = {bool(now(top.p_cmd____ready)),    bool(now(top.p_i____ready)),
               bool(now(top.p_o____valid)),      bool(now(top.p_status____valid)),
-              now(top.p_o____payload),          now(top.p_status____payload).get<uint32_t>()};
+              now(top.p_o____payload),          now(top.p_status____payload).get<uint32_t>(),
+              entropy_ready && *entropy_ready,  alert && *alert};
     });
+    if (entropy_valid) {
+      entropy_words += *entropy_valid && seen.entropy_ready;
+      entropy_waits = *entropy_valid && !seen.entropy_ready;
+    }
     return seen;
   }
 
-  const char *rule_broken_by(const Outputs &seen) const {
-    bool takes = model.top.p_i____valid && seen.i_ready;
-    bool input_left = !input.empty();
-    if (!seen.o_valid && seen.o)
-      return "o.payload is not zero while o.valid is low";
+  const char *withdrawal_in(const Outputs &seen) const {
     if (o_waits && (!seen.o_valid || seen.o != waiting_beat))
       return "o changed while it was stalled";
     if (phase == ANSWERING && (!seen.status_valid || seen.status != status))
       return "status changed while it was stalled";
+    return nullptr;
+  }
+
+  const char *rule_broken_by(const Outputs &seen) {
+    // A fault takes back what was on offer, and the alert follows a cycle later.
+    const char *withdrawal = withdrawal_in(seen);
+    if (alert)
+      std::swap(withdrawal, suspicion);
+    if (withdrawal && !seen.alert)
+      return withdrawal;
+    if (seen.alert && seen.o_valid)
+      return "output was given after an alert";
+    bool takes = model.top.p_i____valid && seen.i_ready;
+    bool input_left = !input.empty();
+    if (!seen.o_valid && seen.o)
+      return "o.payload is not zero while o.valid is low";
     if (phase != WORKING) {
       return takes                                     ? "a beat was taken outside a command"
              : seen.o_valid                            ? "output was given outside a command"
@@ -110,7 +155,7 @@ struct Harness : Shared {
       return seen.cmd_ready ? "cmd.ready is high during a command" : nullptr;
     if (seen.o_valid)
       return "the status came before the last output beat was taken";
-    if (seen.status != OK && !output.empty())
+    if (seen.status != OK && !output.empty() && !seen.alert)
       return "a command that failed gave output";
     if (seen.status == UNSUPPORTED)
       return input_taken || takes ? "an UNSUPPORTED command took input" : nullptr;
@@ -142,12 +187,13 @@ struct Harness : Shared {
       cycles++;
       if (!seen.status_valid)
         break;
-      status = seen.status;
       phase = ANSWERING;
       drop_input();
       [[fallthrough]];
     case ANSWERING:
-      if (top.p_status____ready)
+      if (seen.status_valid)
+        status = seen.status;
+      if (seen.status_valid && top.p_status____ready)
         phase = WIPING, wipe_cycles = 0;
       break;
     case WIPING:
@@ -188,6 +234,7 @@ struct Harness : Shared {
     line.set(false);
     drop_input();
     cmd_waits = o_waits = false;
+    suspicion = nullptr;
     phase = WIPING;
     wipe_cycles = 0;
   }
@@ -203,6 +250,11 @@ EXPORT Shared *harness_attach(Model *model) {
 EXPORT void harness_seed(Model *model, uint32_t seed) {
   harness(model).random.seed(seed);
   std::fill_n(harness(model).stalled_for, 4, 0);
+}
+
+EXPORT void harness_seed_entropy(Model *model, uint32_t seed) {
+  harness(model).entropy_source.seed(seed);
+  harness(model).entropy_waits = false;
 }
 
 EXPORT void harness_start(Model *model, uint32_t command) {

@@ -37,6 +37,16 @@ class _Phase(enum.IntEnum):
     WIPING = 4
 
 
+class Entropy(enum.IntEnum):
+    """What a hardened core is offered on `entropy`."""
+
+    #: Pseudorandom words, which are no secret: they serve a simulation alone.
+    RANDOM = 0
+    #: This turns the masks off.
+    ZEROS = 1
+    NOTHING = 2
+
+
 class _Shared(ctypes.Structure):
     """`Shared` in harness.cc."""
 
@@ -50,6 +60,8 @@ class _Shared(ctypes.Structure):
         ("cycles", c_uint64),
         ("wipe_cycles", c_uint64),
         ("broken_rule", c_char_p),
+        ("entropy", c_uint32),
+        ("entropy_words", c_uint64),
     ]
 
 
@@ -79,12 +91,38 @@ class Harness(Model):
         self._started = False
         if noise is not None:
             self.fill_rams(noise)
+        self.offer_entropy()
         self.reset()
         self.wait_idle()
 
     @property
     def key_held(self) -> bool:
         return bool(self.get("key_held"))
+
+    @property
+    def alert(self) -> bool:
+        """Whether a hardened core has detected a fault."""
+        return "alert" in self._index and bool(self.get("alert"))
+
+    @property
+    def entropy_words(self) -> int:
+        """How many a hardened core has taken so far."""
+        self._check_open()
+        return self._shared.entropy_words
+
+    def offer_entropy(self, kind: Entropy = Entropy.RANDOM, *, seed: int = 0) -> None:
+        """From now on. Until this is called, a hardened core gets the words of seed 0."""
+        self.function("harness_seed_entropy", None, c_uint32)(seed)
+        self._shared.entropy = kind
+
+    @property
+    def output(self) -> list[int]:
+        """The beats that the last command has given, even if a fault has ended it."""
+        count = c_uint64()
+        address = self.function("harness_output", c_void_p, POINTER(c_uint64))(byref(count))
+        data = ctypes.string_at(address, count.value * _BEAT_STRIDE)
+        starts = range(0, len(data), _BEAT_STRIDE)
+        return [int.from_bytes(data[at : at + _BEAT_STRIDE], "little") for at in starts]
 
     @property
     def busy(self) -> bool:
@@ -140,11 +178,8 @@ class Harness(Model):
             raise ValueError("no command was started, or it was dropped")
         wipe_cycles = self.wait_idle()
         self._started = False
-        count = c_uint64()
-        address = self.function("harness_output", c_void_p, POINTER(c_uint64))(byref(count))
-        data = ctypes.string_at(address, count.value * _BEAT_STRIDE)
-        beats = (data[at : at + _BEAT_STRIDE] for at in range(0, len(data), _BEAT_STRIDE))
-        fields = to_fields(int.from_bytes(beat, "little") for beat in beats)
+        # Only a fault can fail a command that has given output, which is then discarded.
+        fields = to_fields(self.output if self._shared.status == Status.OK.value else [])
         if self._shared.status not in (status.value for status in Status):
             raise ProtocolError(f"{self._shared.status} is not a status code")
         return Response(Status(self._shared.status), fields, self._shared.cycles, wipe_cycles)

@@ -2,12 +2,14 @@
 
 `steps` has the rules that one instruction can break alone. `paths` follows every command through
 its program, with `states` for what the units remember, and `contents` for what the memories hold.
+`secrecy` follows the secrets of a masked program.
 """
 
 from itertools import combinations
 
 from ..program import Program, ProgramError, entry_name, overlap
 from .paths import check_paths
+from .secrecy import follow_secrets
 from .steps import check_step
 
 __all__ = ["check_paths", "check_programs"]
@@ -27,6 +29,8 @@ def check_programs(programs: list[Program]) -> None:
             raise ProgramError(reason, where)
         for step in p.steps:
             check_step(p, step)
+        if p.profile.masked:
+            follow_secrets(p)
     entries = [item for p in programs for item in p.entries.items()]
     for (earlier, _), (entry, label) in combinations(entries, 2):
         if overlap(earlier, entry):

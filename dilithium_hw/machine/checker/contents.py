@@ -53,7 +53,9 @@ class Access:
 
     @cached_property
     def changes_key(self) -> bool:
-        return any(content.storage.held for content in self.leaves.values())
+        """New shares are no change."""
+        held = any(content.storage.held for content in self.leaves.values())
+        return held and "shares" not in self._step.writes
 
     def check(self, contents: Contents, command: str) -> None:
         for needs in self._needs:

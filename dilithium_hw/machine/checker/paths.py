@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import takewhile
 
-from ...isa.instructions import Action, Calculation, Condition, Control, Transfer, facts
-from ...protocol import Algorithm, KeyForm, MessageForm, Operation, Status
+from ...isa.instructions import Action, Calculation, Condition, Control, Outlet, Transfer, facts
+from ...protocol import Algorithm, KeyForm, MessageForm, Operation, SlotUse, Status
 from ..program import Entry, Label, Program, ProgramError, Step, entry_name, is_straight
 from .contents import Access, Cell, Contents, common
 from .states import Flag, State, uses_ports
@@ -50,6 +50,7 @@ class _Walk:
         self, program: Program, accesses: dict[Step, Access], entry: Entry, message: MessageForm
     ) -> None:
         self._lines, self._accesses = program.lines, accesses
+        self._masked = program.profile.masked
         self._start, self._name = program.entries[entry], entry_name(entry)
         operation, algorithm, key = entry
         self._facts = facts(operation, message)
@@ -93,6 +94,8 @@ class _Walk:
             when = line.fields.get("when", Condition.ALWAYS)
             if when is Condition.ALWAYS or self._holds(when):
                 access = self._accesses[line]
+                if self._masked and line.layout is Transfer and uses_ports(line.instruction):
+                    self._check_port(line, state)
                 if line.layout is not Calculation:
                     state = state.after(line)
                 access.check(contents, self._name)
@@ -100,6 +103,22 @@ class _Walk:
                     line.require(False, f"{self._name} must leave the held key as it is")
                 contents.update(access.leaves)
         raise ProgramError(f"{self._name} runs on past this, with no finish", self._lines[-1].where)
+
+    def _check_port(self, step: Step, state: State) -> None:
+        """Shares leave only into a slot, or by the door for a key. A slot's come in as shares."""
+        t, ports = step.instruction, state.ports
+        uses = {use for variant in self._variants for use in variant.slots}
+        if not t.to_output:
+            from_slot = not ports.inputs and uses & {SlotUse.SEED, SlotUse.ROOT}
+            step.require(t.secret or not from_slot, "a slot's secret must be received as one")
+        elif SlotUse.WRITE in uses:
+            step.require(t.secret and t.outlet is Outlet.PORT, "a slot takes a secret's shares")
+        elif t.outlet is Outlet.KEY:
+            fields = [variant.outputs[ports.outputs :][:1] for variant in self._variants]
+            is_key = fields and all(rest and rest[0].is_key for rest in fields)
+            step.require(is_key, f"this field of {self._name} is no secret key, and has no door")
+        else:
+            step.require(not t.secret, f"a secret leaves {self._name} by no door")
 
     def _branch(
         self, number: int, step: Step, state: State, contents: Contents

@@ -6,7 +6,18 @@ Each record's `after` gives the record that a step leaves, or refuses the step.
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ...isa.instructions import Check, Coding, Extent, Result, Sampling, Source, Suffix, Transfer
+from ...isa.instructions import (
+    Check,
+    Coding,
+    Extent,
+    Gadget,
+    Outlet,
+    Result,
+    Sampling,
+    Source,
+    Suffix,
+    Transfer,
+)
 from ...isa.ports import ROW_BYTES
 from ...parameters import HASHES
 from ..program import Step, Storage
@@ -21,14 +32,21 @@ def uses_sponge(t: Any) -> bool:
 
 
 def uses_ports(t: Any) -> bool:
-    return bool(t.source is Source.INPUT or t.to_output)
+    return bool(t.source is Source.INPUT or (t.to_output and t.outlet is not Outlet.NOWHERE))
 
 
-def can_fail(step: Step) -> bool:
+def is_check(step: Step) -> bool:
     t = step.instruction
     if step.layout is Transfer:
         return t.source is Source.COMPARE or t.sampling in _DECODERS
-    return step.layout is Coding and (t.check is not Check.NONE or t.result is Result.MAKE_HINT)
+    return step.layout is Coding and (
+        t.check is not Check.NONE or t.result is Result.MAKE_HINT or t.gadget is Gadget.VERDICT
+    )
+
+
+def can_fail(step: Step) -> bool:
+    """Whether it can set the flag."""
+    return is_check(step) and not step.instruction.vital
 
 
 class Phase(Enum):

@@ -23,6 +23,7 @@ from ...isa.instructions import (
     Control,
     Extent,
     Function,
+    Gadget,
     Left,
     Result,
     Right,
@@ -36,7 +37,7 @@ from ...isa.units import Unit
 from ...parameters import KEM_Q, D, KemParameters, N, Q
 from ...protocol import Status
 from ..program import Bytes, Label, Polynomial, Program, Step, is_straight
-from .states import can_fail, uses_sponge
+from .states import can_fail, is_check, uses_sponge
 
 _KEM_BITS = KEM_Q.bit_length()
 
@@ -51,6 +52,9 @@ _NOT_KEM |= {Result.USE_HINT, Result.MAKE_HINT, Result.HINT_LIST}
 _FROM_X = (Right.X, Right.X_LOW, Right.X_HIGH)
 _FROM_MEMORY = (Source.MEMORY, Source.COMPARE, Source.SELECT)
 
+#: Fields that a masked profile alone has.
+_MODES = {"masked", "secret_seed", "secret", "outlet", "vital", "gadget"}
+
 #: SampleInBall takes its signs from one limb.
 _MOST_TAU = 64
 
@@ -62,7 +66,15 @@ def check_step(p: Program, step: Step) -> None:
     _check_fields(p, step)
     for value in step.values:
         step.require(value.program is p, "this uses a value of another program")
-    _RULES[step.layout](p, step, step.instruction)
+    t = step.instruction
+    if not p.profile.masked:
+        for name in _MODES & step.fields.keys():
+            step.require(False, f"the {p.profile.name} profile is not masked, and has no {name}")
+    is_gadget = step.layout is Coding and t.gadget is not Gadget.NONE
+    (_gadget if is_gadget else _RULES[step.layout])(p, step, t)
+    if step.fields.get("vital"):
+        step.require(is_check(step), "only a check can be vital")
+        _names(step, reads=["ports"])
     if can_fail(step):
         _names(step, reads=["verdict"])
 
@@ -287,6 +299,34 @@ def _coding(p: Program, step: Step, t: Any) -> None:
         _names(step, writes=["hint count"])
     _check_sum(step, t)
     _check_bounds(step, t)
+
+
+def _gadget(p: Program, step: Step, t: Any) -> None:
+    require, gadget = step.require, t.gadget
+    require(t.check is Check.NONE and not t.in_bits, "a gadget reads and checks no fields")
+    if gadget in (Gadget.WITHIN, Gadget.VERDICT):
+        _names(step, **{"reads" if gadget is Gadget.WITHIN else "writes": ["tally"]})
+    if gadget is Gadget.VERDICT:
+        require(t.result is Result.NONE, "a verdict has no result")
+        return
+    both = t.left is Left.Z
+    reach = tuple(bank for bank in (*Y_BANKS, *Z_BANKS * (not both)) if bank is not Bank.S)
+    reads = [(t.x, reach)] + [(t.z, Z_BANKS)] * both
+    _banks(step, reads, t.target if t.result is Result.STORE else None)
+    _names(step, reads=[value for value, _ in reads])
+    require(t.right is Right.X and (both or not t.subtract), "a gadget takes x, z + x or z - x")
+    if gadget is Gadget.ROUND:
+        in_place = any(getattr(value, "storage", None) is t.x.storage for value in step.writes)
+        require(t.result is Result.HIGH_BITS and in_place, "this packs w1, and writes over its x")
+        _names(step, writes=[_fields(step, t.target, t.out_bits)])
+    elif t.result is Result.STORE:
+        require(t.bank == t.target, "a store names its target as its bank too")
+    else:
+        require(t.result is Result.NONE and gadget is Gadget.WITHIN, "this stores its result")
+    if gadget in (Gadget.ETA2, Gadget.ETA4):
+        require(t.target.storage is not t.x.storage, "this would write over nibbles yet to be read")
+    if gadget is Gadget.WITHIN:
+        require(t.constant > 1, "a masked bound is at least 2")
 
 
 def _fields(step: Step, value: Any, bits: int) -> Bytes:

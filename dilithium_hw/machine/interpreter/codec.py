@@ -3,13 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...isa.instructions import BLOCK_BYTES, EMPTY_CELL, S2_SHIFT, Bank, Check, Left, Result, Right
+from ...isa.instructions import (
+    BLOCK_BYTES,
+    EMPTY_CELL,
+    ETA_NIBBLES,
+    S2_SHIFT,
+    Bank,
+    Check,
+    Gadget,
+    Left,
+    Result,
+    Right,
+)
 from ...parameters import KEM_Q, D, N, Q
 from .machine import Machine, Undefined, pack, pick, unpack
 
 FIELDS = (
     "kem left right subtract constant x z source in_bits fine check low high"
-    " result first bank target out_bits"
+    " result first bank target out_bits gadget vital"
 )
 
 #: Computes a list of 256 numbers, if it is picked.
@@ -43,11 +54,15 @@ class Coder:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._hints = 0
+        self._tally = 0
 
     def execute(self, t: Any) -> None:
         machine = self._machine
         if t.result is Result.HINT_LIST:
             self._list_hints(t)
+            return
+        if t.gadget is not Gadget.NONE:
+            self._unmasked(t)
             return
         packed = machine.read(t.source, BLOCK_BYTES * t.in_bits)
         fields = unpack(packed, t.in_bits) if t.in_bits else []
@@ -59,9 +74,11 @@ class Coder:
         checks: dict[Check, Numbers] = {
             Check.NONE: list,
             Check.VALUE: lambda: values,
+            Check.BEYOND: lambda: values,
             Check.LOW_BITS: lambda: [_decompose(r, gamma2)[1] + gamma2 for r in values],
         }
-        machine.failed |= any(not t.low <= c <= t.high for c in pick(checks, t.check)())
+        inside = all(t.low <= c <= t.high for c in pick(checks, t.check)())
+        machine.check(t, inside != (t.check is Check.BEYOND))
 
         results: dict[Result, Numbers] = {
             Result.VALUE: lambda: values,
@@ -76,6 +93,33 @@ class Coder:
             machine.slots[t.bank, t.target] = values
         elif t.result is not Result.NONE:
             machine.write(t.target, pack(pick(results, t.result)(), t.out_bits))
+
+    def _unmasked(self, t: Any) -> None:
+        """A gadget, on the value that its shares stand for."""
+        machine = self._machine
+        if t.gadget is Gadget.VERDICT:
+            machine.check(t, not self._tally)
+            self._tally = 0
+            return
+        values = machine.polynomial(t.x)
+        if t.left is Left.Z:
+            pairs = zip(machine.polynomial((Bank.W, t.z)), values, strict=True)
+            values = [(z - x if t.subtract else z + x) % Q for z, x in pairs]
+        match t.gadget:
+            case Gadget.CONVERT:
+                values = [(t.constant - value) % Q for value in values]
+            case Gadget.WITHIN:
+                self._tally += sum(min(value, Q - value) >= t.constant for value in values)
+            case Gadget.ROUND:
+                parts = [_decompose(r, (Q - 1) // (88 if t.fine else 32)) for r in values]
+                machine.write(t.target, pack([r1 for r1, _ in parts], t.out_bits))
+                machine.slots[t.x] = [r0 % Q for _, r0 in parts]
+            case Gadget.ETA2 | Gadget.ETA4:
+                limit, modulus = (15, 5) if t.gadget is Gadget.ETA2 else (9, 9)
+                nibbles = unpack(pack(values, 4 * ETA_NIBBLES), 4)
+                values = [b % modulus for b in nibbles if b < limit][:N]
+        if t.result is Result.STORE:
+            machine.slots[t.bank, t.target] = values
 
     def _left(self, t: Any, fields: list[int]) -> list[int]:
         operands: dict[Left, Numbers] = {

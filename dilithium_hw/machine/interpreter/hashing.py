@@ -14,6 +14,7 @@ from ...isa.instructions import (
     Bank,
     Extent,
     Function,
+    Outlet,
     Sampling,
     Source,
     Suffix,
@@ -24,6 +25,7 @@ from .machine import BadLength, Machine, Undefined, pick, unpack
 FIELDS = (
     "when begin function seed_blocks other suffix nonce_low nonce_high end"
     " source extent size closes target to_memory to_sponge to_output sampling weight"
+    " masked secret_seed secret outlet vital"
 )
 
 _FUNCTIONS = {
@@ -123,7 +125,7 @@ class Hashing:
             machine.write(t.target, string)
         if t.to_sponge:
             self._sponge.message += string
-        if t.to_output:
+        if t.to_output and t.outlet is not Outlet.NOWHERE:
             self._field += string
             if t.closes:
                 machine.outputs.append(self._field)
@@ -139,7 +141,7 @@ class Hashing:
 
     def _compare(self, t: Any) -> bytes:
         machine = self._machine
-        machine.failed |= machine.read(t.target, t.size) != machine.read(t.other, t.size)
+        machine.check(t, machine.read(t.target, t.size) == machine.read(t.other, t.size))
         return b""
 
     def _squeeze(self, size: int) -> bytes:

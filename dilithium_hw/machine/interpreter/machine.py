@@ -65,6 +65,11 @@ class Machine:
         self.outputs: list[bytes] = []
         self.length, self.counter, self.failed = length, 0, False
 
+    def check(self, instruction: Any, holds: bool) -> None:
+        if instruction.vital and not holds:
+            raise Undefined("a vital check fails, with no fault")
+        self.failed |= not holds
+
     def polynomial(self, place: Place) -> list[int]:
         if place not in self.slots:
             raise Undefined(f"slot {place[1]} of {place[0]} holds nothing")

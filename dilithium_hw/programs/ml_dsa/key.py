@@ -22,15 +22,20 @@ from ...parameters import SignatureParameters as Parameters
 from .auxiliary import bit_unpack, expand_a, expand_s, h
 
 
-class SigningKey:
-    """Where a secret key lives while it is used or held."""
+class Key:
+    """Where a secret key lives while it is used or held, but for s1 and s2."""
 
     def __init__(self, p: Program, ps: Parameters) -> None:
         self.seeds = p.held_bytes(64 + ps.tr_size)
         self.rho, self.k, self.tr = self.seeds.split(32, 32, ps.tr_size)
+        self.t0_hat = p.held_polynomials(Bank.T, ps.k)
+
+
+class SigningKey(Key):
+    def __init__(self, p: Program, ps: Parameters) -> None:
+        super().__init__(p, ps)
         #: NTT(s1 + 2**S2_SHIFT * s2): one product with c then gives both c*s1 and c*s2.
         self.s_hat = p.held_polynomials(Bank.K, ps.k)
-        self.t0_hat = p.held_polynomials(Bank.T, ps.k)
 
 
 @dataclass
@@ -49,7 +54,7 @@ def parts_of_s(s: Bytes, ps: Parameters) -> list[Bytes]:
 def receive_s(p: Program, ps: Parameters) -> Bytes:
     s = p.buffer(32 * ps.eta_bits * (ps.l + ps.k))
     for vector in s.split(32 * ps.eta_bits * ps.l, 32 * ps.eta_bits * ps.k):
-        receive(p, vector)
+        receive(p, vector, secret=True)
     return s
 
 
@@ -59,12 +64,18 @@ def check_s(s: Bytes, ps: Parameters) -> None:
         check(add(0, fields_of(packed)).within(0, 2 * ps.eta))
 
 
-def derive(p: Program, ps: Parameters, key: SigningKey) -> DerivedKey:
-    """Algorithm 6, as far as the public key and tr."""
-    seeds = h(receive(p, 32, closes=True))
+def expand_seed(p: Program, ps: Parameters, rho: Bytes, k: Bytes) -> Bytes:
+    """Line 1 of Algorithm 6. Returns rho'."""
+    seeds = h(receive(p, 32, closes=True, secret=True))
     if not ps.round3:
         seeds.absorb_numbers(ps.k, ps.l)
-    rho, rho_prime, _ = seeds.squeeze(key.rho), seeds.squeeze(64), seeds.squeeze(key.k)
+    _, rho_prime, _ = seeds.squeeze(rho), seeds.squeeze(64), seeds.squeeze(k)
+    return rho_prime
+
+
+def derive(p: Program, ps: Parameters, key: SigningKey) -> DerivedKey:
+    """Algorithm 6, as far as the public key and tr."""
+    rho, rho_prime = key.rho, expand_seed(p, ps, key.rho, key.k)
 
     derived = DerivedKey(p.buffer(32 * ps.eta_bits * (ps.l + ps.k)), [])
     packed_s, s1_hat = parts_of_s(derived.s, ps), []
@@ -78,22 +89,30 @@ def derive(p: Program, ps: Parameters, key: SigningKey) -> DerivedKey:
         s2 = expand_s(rho_prime, ps.l + i, ps)
         derived.t.append(store(add(a_s1, s2), into=a_s1))
         pack(subtract(ps.eta, s2), into=packed_s[ps.l + i])
+    publish(key, derived.t)
+    return derived
 
-    tr = h(rho)
-    send(rho, when=Condition.PUBLISH)
-    for t in derived.t:
-        t1 = power2round_high(t)
-        send(t1, closes=t is derived.t[-1], when=Condition.PUBLISH)
+
+def publish(key: Key, t: list[Polynomial]) -> None:
+    """Lines 6 to 9 of Algorithm 6: the public key, if the command gives it, and tr."""
+    tr = h(key.rho)
+    send(key.rho, when=Condition.PUBLISH)
+    for row in t:
+        t1 = power2round_high(row)
+        send(t1, closes=row is t[-1], when=Condition.PUBLISH)
         tr.absorb(t1)
     tr.squeeze(key.tr)
-    return derived
+
+
+def send_t0(t: list[Polynomial]) -> None:
+    for row in t:
+        send(power2round_low(row), closes=row is t[-1])
 
 
 def send_secret_key(key: SigningKey, derived: DerivedKey) -> None:
     """skEncode, Algorithm 24."""
     send(key.seeds, derived.s)
-    for t in derived.t:
-        send(power2round_low(t), closes=t is derived.t[-1])
+    send_t0(derived.t)
 
 
 def keep_s(ps: Parameters, s: Bytes, key: SigningKey) -> None:
@@ -112,10 +131,19 @@ def keep_t0(t0: Bytes, t0_hat: Polynomial) -> None:
     ntt(bit_unpack(t0, 2 ** (D - 1)), into=t0_hat)
 
 
-def load_derived(ps: Parameters, key: SigningKey, derived: DerivedKey) -> None:
-    """Lines 2 to 4 of Algorithm 7, for a key that was just made."""
+def keep_derived_t0(key: Key, derived: DerivedKey) -> None:
     for t, t0_hat in zip(derived.t, key.t0_hat, strict=True):
         keep_t0(power2round_low(t), t0_hat)
+
+
+def receive_t0(p: Program, key: Key) -> None:
+    for t0_hat in key.t0_hat:
+        keep_t0(receive(p, 32 * D, closes=t0_hat is key.t0_hat[-1]), t0_hat)
+
+
+def load_derived(ps: Parameters, key: SigningKey, derived: DerivedKey) -> None:
+    """Lines 2 to 4 of Algorithm 7, for a key that was just made."""
+    keep_derived_t0(key, derived)
     keep_s(ps, derived.s, key)
 
 
@@ -125,5 +153,4 @@ def load_expanded(p: Program, ps: Parameters, key: SigningKey) -> None:
     s = receive_s(p, ps)
     keep_s(ps, s, key)
     check_s(s, ps)
-    for t0_hat in key.t0_hat:
-        keep_t0(receive(p, 32 * D, closes=t0_hat is key.t0_hat[-1]), t0_hat)
+    receive_t0(p, key)

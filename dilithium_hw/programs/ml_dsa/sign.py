@@ -5,6 +5,7 @@ room and a second sponge overlaps attempts: the next one's masks and matrix entr
 while this one's checks run.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -37,7 +38,7 @@ from .auxiliary import (
     sample_in_ball,
     short_response,
 )
-from .key import SigningKey, load_expanded
+from .key import Key, SigningKey, load_expanded
 
 #: Where the masks are not kept: polynomials of z that wait for acceptance packed. The rest wait in
 #: slots. With level 5's seven and the challenge in one bank, that leaves two for later products.
@@ -85,11 +86,11 @@ class Commitment:
         return [*self.masks, *self.w, *self.w1, self.c_tilde, self.c_hat]
 
 
-def take_message(p: Program, ps: Parameters, key: SigningKey) -> tuple[Bytes, Bytes]:
-    """Lines 6 and 7: mu and rho''."""
+def take_message(p: Program, ps: Parameters, key: Key, times: int = 1) -> list[Bytes]:
+    """Lines 6 and 7: mu, and then rho'', computed so many times."""
     rnd = [] if ps.round3 else [receive(p, 32, closes=True)]
     mu = message_representative(key.tr, ps)
-    return mu, h(key.k, *rnd, mu).squeeze(64)
+    return [mu, *(h(key.k, *rnd, mu).squeeze(64) for _ in range(times))]
 
 
 def head_start(ps: Parameters, key: SigningKey, rho_2prime: Bytes, ahead: int) -> HeadStart:
@@ -147,7 +148,7 @@ def respond(
 
 
 def make_hint(
-    ps: Parameters, key: SigningKey, commitment: Commitment, r: list[Polynomial]
+    ps: Parameters, key: Key, commitment: Commitment, r: Iterable[Polynomial]
 ) -> HintWriter:
     """Lines 25 to 28. Since r has passed its check, its high bits are w1."""
     hints = HintWriter(commitment.c_hat.program, ps)
