@@ -46,7 +46,7 @@ class AhbLite(Peripheral):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        registers = self._add_registers(m, WordFields())
+        registers = self._add_registers(m, WordFields(hardened=self.hardened))
         ahb, write, read = self.s_ahb, registers.write, registers.read
         byte_bits = exact_log2(WORD_BYTES)
 

@@ -39,7 +39,7 @@ class Apb(Peripheral):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        registers = self._add_registers(m, WordFields())
+        registers = self._add_registers(m, WordFields(hardened=self.hardened))
         apb, write, read = self.s_apb, registers.write, registers.read
         index = apb.paddr[exact_log2(WORD_BYTES) :]
 

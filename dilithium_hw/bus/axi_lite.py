@@ -50,7 +50,7 @@ class Axi4Lite(Peripheral):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        serve(m, self.s_axi, self._add_registers(m, WordFields()))
+        serve(m, self.s_axi, self._add_registers(m, WordFields(hardened=self.hardened)))
         return m
 
 

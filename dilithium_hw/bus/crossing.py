@@ -2,12 +2,21 @@
 
 from typing import Any
 
-from amaranth import DomainRenamer, Module, Signal, Value
+from amaranth import DomainRenamer, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from ..protocol import Beat, Command, CoreSignature, Status
+from ..protocol import (
+    BEAT_BYTES,
+    ENTROPY_BITS,
+    ENTROPY_WORDS,
+    Beat,
+    Command,
+    CoreSignature,
+    Operation,
+    Status,
+)
 from .channel import Channel
 
 #: Trays for beats, each way. At equal clocks they pass two beats in three cycles.
@@ -20,6 +29,7 @@ class CrossDomain(wiring.Component):
     The ports keep all of a core's rules, which plain FIFOs would not: a field is taken only once
     the core has asked for it, the status follows the last beat of output, and no beat is kept.
     `zeroize` and a reset of either domain wipe the core, and drop its command with no status.
+    Only a reset of `domain` ends a hardened core's `alert`.
 
     Every path between the domains starts at a register. It ends at the first stage of an
     `FFSynchronizer`, or leads from a FIFO's storage to that FIFO's output register. Each must
@@ -33,7 +43,8 @@ class CrossDomain(wiring.Component):
         self.configuration = core.configuration
         #: For a bus, in `sync`: `domain` is in reset, or has just been.
         self.core_reset = Signal()
-        super().__init__(CoreSignature(wiped_port=hasattr(core, "wiped")))
+        self._hardened = self.configuration.machine.masked
+        super().__init__(CoreSignature(wiped_port=hasattr(core, "wiped"), hardened=self._hardened))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -68,10 +79,15 @@ class CrossDomain(wiring.Component):
         requests = channel("requests", 0, 1, inward=False)
         inputs = channel("inputs", Beat, _BEATS, inward=True)
         requested = Signal()
-        _pass(m, self.i, inputs.i, requests.o.valid)
+        asks, admitted = core.i.ready, requests.o.valid
+        if self._hardened:
+            words = channel("words", ENTROPY_BITS, 1, inward=True)
+            seeding, held_back = self._pass_entropy(m, words, restart, working)
+            asks, admitted = asks | seeding, admitted & ~held_back
+        _pass(m, self.i, inputs.i, admitted)
         _pass(m, inputs.o, core.i)
         m.d.comb += [
-            requests.i.valid.eq(core.i.ready & ~requested),
+            requests.i.valid.eq(asks & ~requested),
             requests.o.ready.eq(_transfer(self.i) & self.i.payload.last),
         ]
         with m.If(_transfer(requests.i)):
@@ -84,10 +100,50 @@ class CrossDomain(wiring.Component):
         _pass(m, core.o, outputs.i)
         _pass(m, outputs.o, self.o)
         _pass(m, core.status, statuses.i, outputs.empty)
-        _pass(m, statuses.o, self.status, ~self.o.valid)
+        _pass(m, statuses.o, self.status, ~outputs.o.valid)
 
+        if self._hardened:
+            self._pass_alert(m, outputs, statuses)
         self._report_state(m, restart)
         return m
+
+    def _pass_entropy(
+        self, m: Module, words: Channel, restart: "_Restart", working: Value
+    ) -> tuple[Value, Value]:
+        """Take a command's words once the core waits for them, and keep none that comes too late.
+
+        Returns that the core waits, in its domain, and that `i` must wait too, in `sync`. Only a
+        beat that abandons the command may cross meanwhile: behind another it would go unseen.
+        """
+        core = self.core
+        fresh = Signal()
+        with m.If(_transfer(core.cmd)):
+            m.d[self.domain] += fresh.eq(1)
+        with m.If(core.i.ready | core.status.valid | restart.core_clear):
+            m.d[self.domain] += fresh.eq(0)
+        seeding = fresh & core.entropy.ready
+        seen = _report(m, "seeding", seeding, self.domain)
+
+        taken = Signal(range(ENTROPY_WORDS + 1))
+        m.d.sync += taken.eq(Mux(working, taken + _transfer(self.entropy), 0))
+        _pass(m, self.entropy, words.i, working & seen & (taken != ENTROPY_WORDS))
+        _pass(m, words.o, core.entropy)
+        m.d.comb += words.o.ready.eq(1)
+
+        abandons = Signal()
+        m.d.sync += abandons.eq(self.i.valid & ~self.i.ready & (self.i.payload.size > BEAT_BYTES))
+        return seeding, seen & ~abandons
+
+    def _pass_alert(self, m: Module, outputs: Channel, statuses: Channel) -> None:
+        """An alert overtakes what is on its way out, as it does in a core."""
+        m.d.comb += self.alert.eq(_report(m, "alert", self.core.alert, self.domain))
+        verifies = Signal()
+        with m.If(_transfer(self.cmd)):
+            m.d.sync += verifies.eq(self.cmd.payload.operation == Operation.VERIFY)
+        with m.If(self.alert):
+            m.d.comb += [outputs.o.ready.eq(1), self.o.valid.eq(0), self.o.payload.eq(0)]
+            with m.If(statuses.o.payload == Status.OK):
+                m.d.comb += self.status.payload.eq(Mux(verifies, Status.REJECTED, Status.BAD_KEY))
 
     def _report_state(self, m: Module, restart: "_Restart") -> None:
         """Both flags fall at once, as a core's do, without waiting for news from the core."""

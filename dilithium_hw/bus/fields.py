@@ -38,6 +38,8 @@ FieldPort = wiring.Signature(
         "last": In(1),
         "data": In(WORD_BITS),
         "take": Out(1),
+        #: The beat that was waiting a cycle ago has gone, though it was not taken.
+        "withdrawn": In(1),
         #: Output that the core has given is still on its way, so the command has not ended.
         "owing": In(1),
     }

@@ -4,12 +4,13 @@ import warnings
 from typing import Any, ClassVar
 
 from amaranth import Module
-from amaranth.lib import data, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..parameters import ROUND3
-from ..protocol import forward_ports
+from ..protocol import ENTROPY_BITS, forward_ports
 from .crossing import CrossDomain
+from .entropy import EntropyFork
 from .register_file import RegisterFile
 from .registers import BUILD, bit_set
 from .secret_ports import SecretPorts, secret_members
@@ -34,8 +35,10 @@ class Peripheral(wiring.Component):
         The core's.
     seed, seed_valid : In(256, or 512 with ML-KEM) and In(1), with `seed_port`
         The first byte is in bits 0 to 7. A command waits while `seed_valid` is low.
-    entropy : In(stream of 64 bits), with `entropy_port`
+    entropy : In(stream of 64 bits), with `entropy_port` or a hardened core
         Each transfer is used once.
+    alert : Out(1), with a hardened core
+        The core's.
     """
 
     #: The bus's own ports.
@@ -53,6 +56,7 @@ class Peripheral(wiring.Component):
     ) -> None:
         self.core = core
         self.configuration = core.configuration
+        self.hardened = self.configuration.machine.masked
         self.seed_port, self.entropy_port = seed_port, entropy_port
         self._secrets = secret_members(self.configuration, seed_port, entropy_port)
         if wiped_port and not hasattr(core, "wiped"):
@@ -65,6 +69,8 @@ class Peripheral(wiring.Component):
                 stacklevel=2,
             )
         members = {**self.MEMBERS, "irq": Out(1), "zeroize": In(1), **self._secrets}
+        if self.hardened:
+            members |= {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
         super().__init__({**members, **({"wiped": Out(1)} if wiped_port else {})})
 
     def _add_registers(self, m: Module, fields: Any) -> RegisterFile:
@@ -78,6 +84,9 @@ class Peripheral(wiring.Component):
             m.d.comb += registers.core_reset.eq(core.core_reset)
         if hasattr(self, "wiped"):
             m.d.comb += self.wiped.eq(core.wiped)
+        entropy = flipped(self.entropy) if self.entropy_port else None
+        if self.hardened:
+            entropy = self._serve_hardened(m, registers)
         if self._secrets:
             m.submodules.secrets = secrets = SecretPorts(
                 self.configuration, seed=self.seed_port, entropy=self.entropy_port
@@ -95,7 +104,7 @@ class Peripheral(wiring.Component):
                     secrets.seed_locked.eq(registers.seed_locked),
                 ]
             if self.entropy_port:
-                connect(m, flipped(self.entropy), secrets.entropy)
+                connect(m, entropy, secrets.entropy)
             core = secrets
 
         connect(m, registers.cmd, core.cmd)
@@ -110,6 +119,16 @@ class Peripheral(wiring.Component):
             self.irq.eq(registers.irq),
         ]
         return registers
+
+    def _serve_hardened(self, m: Module, registers: RegisterFile) -> Any:
+        """Join the core's two further ports. Returns the entropy that is left for fields."""
+        core = self.core
+        m.submodules.entropy_fork = fork = EntropyFork()
+        connect(m, flipped(self.entropy), fork.i)
+        connect(m, fork.masks, core.entropy)
+        m.d.comb += [self.alert.eq(core.alert), registers.alert.eq(core.alert)]
+        m.d.sync += registers.starved.eq(self.entropy.ready & ~self.entropy.valid)
+        return fork.field
 
     def _build(self) -> data.Const:
         configuration = self.configuration

@@ -60,6 +60,9 @@ class RegisterFile(wiring.Component):
     port_lost: In(1)
     #: A core on its own clock is in reset.
     core_reset: In(1)
+    #: As in HEALTH.
+    alert: In(1)
+    starved: In(1)
     fields: Out(FieldPort)
 
     def __init__(self, configuration: Configuration, build: data.Const) -> None:
@@ -69,8 +72,10 @@ class RegisterFile(wiring.Component):
                 "operations": reg.bit_set(configuration.operations),
                 "slots": configuration.slots,
                 "tiny": configuration.machine.tiny,
+                "hardened": configuration.machine.masked,
             }
         )
+        self._hardened = configuration.machine.masked
         absent = reg.WORD_REGISTERS if build.streams else ()
         self._registers = [register for register in reg.REGISTERS if register not in absent]
         self._tracker = Tracker(configuration, build)
@@ -107,6 +112,8 @@ class RegisterFile(wiring.Component):
             tracker.owing.eq(fields.owing),
             tracker.port_owing.eq(self.port_owing),
             tracker.core_reset.eq(self.core_reset),
+            tracker.alert.eq(self.alert),
+            tracker.starved.eq(self.starved),
             fields.busy.eq(tracker.busy),
             fields.flushing.eq(tracker.flushing),
             fields.discarding.eq(tracker.discarding),
@@ -187,6 +194,10 @@ class RegisterFile(wiring.Component):
         underrun = Signal()
         bad_read = Signal()
         version = {"major": reg.MAJOR_VERSION, "minor": reg.MINOR_VERSION}
+        health = Signal(reg.HEALTH.layout)
+        m.d.comb += [health.alert.eq(self.alert), health.starved.eq(self.starved)]
+        # A fault takes away a beat that software has been promised, which must not trap its CPU.
+        excused = self._hardened & (fields.withdrawn | self.alert)
         values = {
             reg.ID: reg.IDENTITY,
             reg.VERSION: reg.VERSION.layout.const(version),
@@ -196,6 +207,7 @@ class RegisterFile(wiring.Component):
             reg.CYCLES: self._tracker.cycles,
             reg.OUT: fields.data,
             reg.FEATURES: self._features,
+            reg.HEALTH: health,
         }
         with m.Switch(read.index):
             for register in (r for r in self._registers if "R" in r.access):
@@ -203,7 +215,7 @@ class RegisterFile(wiring.Component):
                     m.d.comb += read.data.eq(values[register])
                     if register is reg.OUT:
                         m.d.comb += fields.take.eq(read.en & fields.valid)
-                        m.d.comb += underrun.eq(read.en & ~fields.valid)
+                        m.d.comb += underrun.eq(read.en & ~fields.valid & ~excused)
             with m.Default():
                 m.d.comb += bad_read.eq(read.en & ~read.index.matches(*reg.NEIGHBOURS))
 

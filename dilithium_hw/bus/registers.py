@@ -185,12 +185,23 @@ FEATURES = Register(
         Field("operations", 0, 16, "Bit n is set if it has the operation whose code is n"),
         Field("slots", 16, 5, "How many key slots it has"),
         Field("tiny", 24, 1, "Its profile is `tiny`"),
+        Field("hardened", 25, 1, "Its profile is `hardened`"),
+    ),
+)
+HEALTH = Register(
+    "HEALTH",
+    0x44,
+    "R",
+    "What keeps a hardened core from working; 0 on any other",
+    (
+        Field("alert", 0, 1, "The core has detected a fault; stays until reset"),
+        Field("starved", 1, 1, "The command wants a word of `entropy`, and none is offered"),
     ),
 )
 
 REGISTERS = (
     *(ID, VERSION, BUILD, COMMAND, STATUS, CONTROL, IRQ_ENABLE, CYCLES),
-    *(*IN_LAST, IN, OUT, FEATURES),
+    *(*IN_LAST, IN, OUT, FEATURES, HEALTH),
 )
 
 #: What is left out where the fields travel on streams. IN_LAST0 stays: few DMA engines can send
@@ -199,4 +210,4 @@ WORD_REGISTERS = (*IN_LAST[1:], IN, OUT)
 
 #: The indices that read as zero, with no fault. Each shares 64 bits with a register that can be
 #: read, and a bridge from a wider bus reads both.
-NEIGHBOURS = (COMMAND.index, CONTROL.index, OUT.index + 1, FEATURES.index + 1)
+NEIGHBOURS = (COMMAND.index, CONTROL.index, OUT.index + 1)

@@ -6,8 +6,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..core import Configuration
 from ..core.decoder import FieldCount, Traits
-from ..features import Features
 from ..protocol import Command, Port, Status
 from .registers import COMMAND, STATUS, WORD_BITS
 
@@ -23,6 +23,7 @@ class Tracker(wiring.Component):
     closed, owing : as in `FieldPort`
     port_owing : the seed port or the entropy port has yet to give all of its field
     core_reset : a core on its own clock is in reset
+    alert, starved : as in HEALTH
     busy, done, code, flushing, cycles : as in STATUS and CYCLES
     discarding : output is thrown away
     complete : software has sent every field that the command takes from it
@@ -42,6 +43,8 @@ class Tracker(wiring.Component):
     owing: In(1)
     port_owing: In(1)
     core_reset: In(1)
+    alert: In(1)
+    starved: In(1)
 
     busy: Out(1)
     done: Out(1)
@@ -52,7 +55,7 @@ class Tracker(wiring.Component):
     complete: Out(1)
     lost: Out(1)
 
-    def __init__(self, configuration: Features, build: data.Const) -> None:
+    def __init__(self, configuration: Configuration, build: data.Const) -> None:
         self._configuration, self._build = configuration, build
         super().__init__()
 
@@ -87,6 +90,12 @@ class Tracker(wiring.Component):
             m.d.sync += abandoned.eq(1)
             with m.If(abandoned):
                 m.d.sync += self.discarding.eq(1)
+        if self._configuration.machine.masked:
+            # Until it has its entropy, the core has taken no field, though software sent them all.
+            with m.If(busy & abandoned & self.starved):
+                m.d.sync += self.flushing.eq(1)
+            with m.If(busy & self.alert):
+                m.d.sync += [self.flushing.eq(1), self.discarding.eq(1)]
         with m.If(self.start):
             m.d.sync += [spoilt.eq(0), abandoned.eq(0)]
 

@@ -38,7 +38,7 @@ class Wishbone(Peripheral):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        registers = self._add_registers(m, WordFields())
+        registers = self._add_registers(m, WordFields(hardened=self.hardened))
         wb, write, read = self.wb, registers.write, registers.read
         served = Signal()
         access = wb.cyc & wb.stb & ~served

@@ -6,6 +6,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..logic.pipeline import delay_flag
 from ..protocol import ABANDON, Beat
 from .fields import FieldPort
 from .registers import WORD_BITS, WORD_BYTES
@@ -15,11 +16,17 @@ class WordFields(wiring.Component):
     """Joins written words into beats, and splits beats into words to be read.
 
     It stores one beat of input, which it clears when the command ends, and no output.
+
+    A `hardened` core may wait for entropy with that beat untaken, so flushing replaces it.
     """
 
     port: In(FieldPort)
     to_core: Out(stream.Signature(Beat))
     from_core: In(stream.Signature(Beat))
+
+    def __init__(self, *, hardened: bool) -> None:
+        self._hardened = hardened
+        super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -41,7 +48,9 @@ class WordFields(wiring.Component):
                 self.to_core.valid.eq(upper | word.last),
                 upper.eq(~upper & ~word.last),
             ]
-        with m.If(port.flushing & port.room):
+        with m.If(port.flushing & (port.room | self._hardened)):
+            if self._hardened:
+                m.d.sync += beat.data.eq(0)
             m.d.sync += [beat.size.eq(ABANDON), beat.last.eq(1), self.to_core.valid.eq(1)]
         with m.If(~port.busy):
             m.d.sync += [beat.eq(0), self.to_core.valid.eq(0), upper.eq(0)]
@@ -55,6 +64,9 @@ class WordFields(wiring.Component):
             port.last.eq(beat.last),
             port.data.eq(beat.data.word_select(second, WORD_BITS)),
         ]
+        if self._hardened:
+            waited = delay_flag(m, self.from_core.valid & ~self.from_core.ready, name="waited")
+            m.d.comb += port.withdrawn.eq(waited & ~self.from_core.valid)
         # `ready` is a register, to keep the bus's decoder out of the core's paths. No bus reads
         # in two cycles running, so none sees the spent beat.
         spent = second | (beat.size <= WORD_BYTES)

@@ -42,7 +42,7 @@ class Socket(wiring.Component):
 
     def __init__(self, configuration):
         self.configuration = configuration
-        super().__init__(CoreSignature(wiped_port=True))
+        super().__init__(CoreSignature(wiped_port=True, hardened=configuration.machine.masked))
 
     def elaborate(self, platform):
         return Module()

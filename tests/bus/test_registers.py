@@ -71,7 +71,7 @@ def test_every_other_address_is_refused(small):
     present = [r for r in reg.REGISTERS if not (small.has_streams and r in reg.WORD_REGISTERS)]
     for offset in range(0, 2**reg.ADDRESS_BITS, 4):
         access = "".join(r.access for r in present if r.offset == offset)
-        if offset in (0x0C, 0x14, 0x3C, 0x44):  # A 64-bit bridge reads these with their neighbours.
+        if offset in (0x0C, 0x14, 0x3C):  # A 64-bit bridge reads these with their neighbours.
             assert (small.read(offset), refusals(small)) == (0, [])
         elif "R" not in access:
             assert (small.read(offset), refusals(small)) == (0, ["bad_access"])
