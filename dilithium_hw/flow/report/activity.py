@@ -15,8 +15,6 @@ from ...parameters import HASHES, KemParameters, Parameters
 from ...protocol import Operation
 from .bench import CycleBench, counter
 
-_PC, _DONE, _UNFINISHED = (f"datapath.sequencer.{name}" for name in ("pc", "done", "unfinished"))
-
 #: In the order of a timeline's tracks, each with its field of `Waits`.
 UNITS = {
     Unit.HASHING: "hashing",
@@ -55,11 +53,12 @@ def record(bench: CycleBench) -> list[Run]:
     commands = [command for ps in highest.values() for command in _commands(bench, ps)]
     function = HASHES[0]
     data = bytes(8 * function.rate)
+    signals = [bench.sequencer_signal(name) for name in ("pc", "done", "unfinished")]
     runs = []
     for title, command in commands or [
         (function.name, lambda: bench.client.hash(function, data, 32))
     ]:
-        with bench.harness.trace([_PC, _DONE, _UNFINISHED]) as changes:
+        with bench.harness.trace(signals) as changes:
             cycles = command().cycles
         runs.append(Run(title, cycles, list(_spans(changes, tasks))))
     return runs
@@ -96,10 +95,10 @@ def _spans(changes: list[Change], tasks: list[Task]) -> Iterator[Span]:
     moments = [(cycle, list(group)) for cycle, group in groupby(changes, lambda c: c.cycle)]
     # `pc` moves on after every issue, so no issue goes without a change.
     for cycle, group in moments:
-        values |= {change.name: change.value for change in group}
-        unfinished = Waits.from_bits(values[_UNFINISHED])
-        address = (values[_PC] - FETCH_AHEAD) % 2 ** (len(tasks) - 1).bit_length()
-        issued = tasks[address].unit if values[_DONE] else None
+        values |= {change.name.rpartition(".")[2]: change.value for change in group}
+        unfinished = Waits.from_bits(values["unfinished"])
+        address = (values["pc"] - FETCH_AHEAD) % 2 ** (len(tasks) - 1).bit_length()
+        issued = tasks[address].unit if values["done"] else None
         for unit, field in UNITS.items():
             if unit in open_spans and (unit is issued or not unfinished[field]):
                 earlier, start = open_spans.pop(unit)

@@ -11,9 +11,6 @@ from ...host.simulation import CxxrtlTransport
 from ...parameters import ML_DSA, ML_KEM, ROUND3, KemParameters, Parameters, SignatureParameters
 from ...protocol import Operation
 
-#: It steps up at each rejected signing attempt. Nothing at the ports tells of those.
-_KAPPA = "datapath.sequencer.counter"
-
 
 def counter(number: int, size: int = 32) -> bytes:
     """Seeds and messages are numbers, the lowest byte first."""
@@ -38,6 +35,11 @@ class CycleBench:
     def __exit__(self, *exception: object) -> None:
         for bench in self, *self._others.values():
             bench.client.close()
+
+    def sequencer_signal(self, name: str) -> str:
+        """Its path. A hardened core has two sequencers, which keep in step."""
+        copy = "copy0." if self.configuration.machine.masked else ""
+        return f"{copy}datapath.sequencer.{name}"
 
     def has(self, operation: Operation, ps: Parameters) -> bool:
         return self.configuration.supports(operation, ps.algorithm)
@@ -70,7 +72,8 @@ class CycleBench:
         """A signature under the first key, and how many attempts were rejected before it."""
         if (ps, message) not in self._signed:
             key = self.key(ps).secret_key
-            with self.harness.trace([_KAPPA]) as changes:
+            # It steps up at each rejected attempt. Nothing at the ports tells of those.
+            with self.harness.trace([self.sequencer_signal("counter")]) as changes:
                 signed = self.sign(ps, key, message)
             self._signed[ps, message] = signed, sum(change.value != 0 for change in changes)
         return self._signed[ps, message]
