@@ -51,7 +51,11 @@ class NarrowMemory(wiring.Component):
                 (self.codec_read, self.hashing_read),
                 (self.codec_pack, self.hashing_write),
             )
-            _share(m, ram, readers, writers, lambda port: port.row)
+            # An SRAM macro's word holds four bytes that differ in their top address bits alone, and
+            # cannot be read while any of them is written. One string is read while another is
+            # written, so the four must be of the same string.
+            bits = len(ram.read_address)
+            _share(m, ram, readers, writers, lambda port: port.row[:bits].rotate_right(2))
             m.d.comb += [reader.data.eq(ram.read_data) for reader in readers]
             m.d.comb += [port.ready.eq(1) for port in (*readers, *writers)]
         return m

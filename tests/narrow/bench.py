@@ -20,7 +20,11 @@ class Rams:
         m.d.comb += [write.en.eq(ram.write_en), write.addr.eq(ram.write_address)]
         m.d.comb += [write.data.eq(ram.write_data), read.addr.eq(ram.read_address)]
         m.d.comb += [read.en.eq(ram.read_en), ram.read_data.eq(read.data)]
-        self._cells["bytes" if ram.width == 8 else "coefficients"] = cells.data
+        rows = [cells.data[address] for address in range(ram.depth)]
+        if ram.width == 8:  # Neighbouring bytes are a quarter of the RAM apart.
+            self._cells["bytes"] = [rows[n // 4 + n % 4 * ram.depth // 4] for n in range(ram.depth)]
+        else:
+            self._cells["coefficients"] = rows
         return m
 
     def write(self, ctx, name, words):
@@ -28,5 +32,4 @@ class Rams:
             ctx.set(self._cells[name][address], word)
 
     def read(self, ctx, name):
-        cells = self._cells[name]
-        return [ctx.get(cells[address]) for address in range(cells.depth)]
+        return [ctx.get(cell) for cell in self._cells[name]]
