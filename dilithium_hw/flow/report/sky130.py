@@ -22,6 +22,7 @@ FIGURES = {
     "logic_mm2": "logic with ROMs, mm2",
     "srams": "SRAM macros",
     "sram_mm2": "their area, mm2",
+    "total_mm2": "logic and macros, mm2",
     "path_ns": "longest path, ns",
     "path_from": "which starts in",
     "path_to": "and ends in",
@@ -71,12 +72,15 @@ def measure(design: wiring.Component, liberty: Path | None = None) -> dict[str, 
             return "ports"
         return name if name in logic.macros else _inner(netlist.cells[name].module)
 
+    logic_mm2 = netlist.count(areas) / 1e6
+    sram_mm2 = sum(width * height for width, height in outlines) / 1e12
     whole = next(path for path in paths if path.cycles == 1)
     return {
         **size(),
-        "logic_mm2": round(netlist.count(areas) / 1e6, 3),
+        "logic_mm2": round(logic_mm2, 3),
         "srams": len(outlines),
-        "sram_mm2": round(sum(width * height for width, height in outlines) / 1e12, 3),
+        "sram_mm2": round(sram_mm2, 3),
+        "total_mm2": round(logic_mm2 + sram_mm2, 3),
         "path_ns": round(whole.ns, 2),
         "path_from": module_of(whole.start),
         "path_to": module_of(whole.end),
