@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")]
+PAGES += [ROOT / "asic/README.md"]
 
 _BLOCK = re.compile(r"(<!-- figures: (.+?) -->\n)(.*?)\n?(<!-- end -->)", re.DOTALL)
 

@@ -1,6 +1,7 @@
 """Makes the Sky130 designs that asic/designs.toml configures, or their figures.
 
-`designs` writes each design's folder. `figures` measures their cores for docs/asic.md.
+`designs` writes each design's folder. `figures` measures their cores for docs/asic.md and
+asic/README.md.
 """
 
 import argparse
@@ -24,6 +25,12 @@ DESIGNS = {
     for name, options in tomllib.loads((ROOT / "asic/designs.toml").read_text("utf-8")).items()
 }
 
+#: Those on a die of their own. One for Caravel has the core of one of these.
+MACROS = [name for name, options in DESIGNS.items() if "--caravel" not in options]
+
+#: The figures that asic/README.md repeats.
+HEADLINES = "logic_mm2", "srams", "sram_mm2", "total_mm2"
+
 
 def core_of(design: str) -> Configuration:
     parser = argparse.ArgumentParser(allow_abbrev=False)
@@ -41,11 +48,15 @@ def write_designs(names: Sequence[str], directory: Path, force: bool) -> int:
 
 def write_figures(liberty: Path | None) -> None:
     reports = {
-        name: {"sky130": sky130.measure(make_core(core_of(name)), liberty)} for name in DESIGNS
+        name: {"sky130": sky130.measure(make_core(core_of(name)), liberty)} for name in MACROS
     }
     tools = reports["full"]["sky130"]["tools"]
+    table = tables.area_table("sky130", reports)
+    headings = ["", *(sky130.FIGURES[key] for key in HEADLINES)]
+    headlines = tables.Table(table.title, [row for row in table.rows if row[0] in headings])
     blocks = {
-        "sky130": f"{tables.area_table('sky130', reports).markdown()}\n\nMade by {tools}.",
+        "sky130": f"{table.markdown()}\n\nMade by {tools}.",
+        "ready designs": headlines.markdown(),
         "modules, sky130": tables.module_table("sky130", reports["full"]).markdown(),
     }
     fill(blocks)

@@ -9,6 +9,7 @@ from paths import ROOT
 
 _SCRIPT = runpy.run_path(str(ROOT / "scripts/sky130.py"))
 DESIGNS, script, core_of = _SCRIPT["DESIGNS"], _SCRIPT["main"], _SCRIPT["core_of"]
+MACROS = _SCRIPT["MACROS"]
 
 #: All that is read of Caravel's pin template before the floorplan.
 TEMPLATE = "DESIGN user_project_wrapper ;\nDIEAREA ( 0 0 ) ( 2920000 3520000 ) ;\n"

@@ -101,7 +101,15 @@ def test_and_so_does_a_core_with_slots(icarus, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_plain_make_passes_on_the_verify_only_design(tool, ready_design):
+@pytest.mark.nightly
+def test_and_the_tiny_one(icarus, ready_design):
+    passed, log = icarus(ready_design("tiny"), PLUSARGS="+unknown")
+    assert passed and "ML-DSA-65: PASS: 2 commands" in log and "hash: PASS" in log, log
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["verify", pytest.param("tiny", marks=pytest.mark.nightly)])
+def test_a_plain_make_passes_on_a_design_that_verifies(tool, ready_design, name):
     tool("make"), tool("verilator")
-    passed, log = ready.bench(ready_design("verify"))
+    passed, log = ready.bench(ready_design(name))
     assert passed and "ML-DSA-65: PASS: 2 commands" in log, log

@@ -86,3 +86,10 @@ def test_it_passes_with_the_other_families(tool, tmp_path, name):
     write_folder(tmp_path, Folder(design).files())
     image = compiled(tool, tmp_path, tmp_path)
     assert simulator(tool, tmp_path, tmp_path)(image) == PASSED
+
+
+@pytest.mark.nightly
+def test_it_passes_on_the_ready_tiny_design(tool, ready_design, tmp_path):
+    folder = ready_design("tiny_caravel")
+    image = compiled(tool, folder, tmp_path)
+    assert simulator(tool, folder, tmp_path)(image) == PASSED

@@ -88,7 +88,7 @@ def test_what_caravel_cannot_hold_is_refused_with_the_figures():
         check_plan(layout.plan, MACROS[1:], 17, 9_000, EIGHT)
 
 
-@pytest.mark.parametrize("name", ready.DESIGNS)
+@pytest.mark.parametrize("name", ready.MACROS)
 def test_a_ready_design_is_legal(ready_design, name):
     def nm(values):
         assert all(Decimal(value) * 200 % 1 == 0 for value in values), "off the 5 nm grid"

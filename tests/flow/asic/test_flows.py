@@ -77,7 +77,10 @@ def folder(name, ready_design, request, tmp_path):
     """A copy of a ready design, or of one for Caravel."""
     if name == "caravel":
         return shutil.copytree(request.getfixturevalue(name), tmp_path / name)
-    return ready_design(name)
+    folder = ready_design(name)
+    if name not in ready.MACROS:
+        (folder / "user_project_wrapper.def").write_text(ready.TEMPLATE)
+    return folder
 
 
 @pytest.mark.parametrize("name", [*ready.DESIGNS, "caravel"])
@@ -89,8 +92,9 @@ def test_the_loader_has_nothing_to_say(python_of, pdk, flow, folder):
     ours = {key for file in files for key in ready.settings(folder, file) if key[0].isupper()}
     assert ours <= loaded["config"].keys()
     assert loaded["config"]["GPL_CELL_PADDING"] == PADDING, "the PDK's own value has won"
-    (macro,) = loaded["config"]["MACROS"].values()
-    assert macro["instances"].keys() == ready.instances(folder).keys()
+    macros = loaded["config"]["MACROS"]
+    placed = {instance: name for name in macros for instance in macros[name]["instances"]}
+    assert placed == ready.instances(folder)
 
 
 def test_the_loaders_would_object_to_each_others_names(python_of, pdk, ready_design):
@@ -111,7 +115,11 @@ def test_the_flow_lints_it(tool, pdk, folder, flow):
 
 
 @pytest.mark.parametrize(
-    "name", [*ready.DESIGNS, pytest.param("caravel", marks=pytest.mark.nightly)]
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.nightly] * (name not in ("full", "verify")))
+        for name in (*ready.DESIGNS, "caravel")
+    ],
 )
 def test_librelane_lints_and_synthesises_it(python_of, tool, pdk, tmp_path, name, folder):
     if name == "full" and not os.environ.get("DILITHIUM_HW_WHOLE"):
@@ -135,13 +143,15 @@ def test_librelane_lints_and_synthesises_it(python_of, tool, pdk, tmp_path, name
     macros = {cell: body["type"] for cell, body in cells.items() if "_sram_" in body["type"]}
     assert macros == ready.instances(folder)
 
-    (patched,) = folder.glob("patched/*.lib")
-    assert str(patched) in (results / "resolved.json").read_text()
-    assert patched.read_text().count("max_transition") == 1
+    kinds = {macro.name: macro for macro in MACROS}
+    for kind in set(macros.values()):
+        patched = folder / "patched" / kinds[kind].liberty
+        assert str(patched) in (results / "resolved.json").read_text()
+        assert patched.read_text().count("max_transition") == 1
 
     # Room for routing: the cells would fit twice over, padded and at the density asked for.
     *_, width, height = map(float, settings["DIE_AREA"])
-    free = width * height - len(macros) * MACROS[-1].outline[0] * MACROS[-1].outline[1] / 1e6
+    free = width * height - sum(kinds[kind].area for kind in macros.values()) / 1e6
     (stat,) = results.glob("*-yosys-synthesis/reports/stat.json")
     area = json.loads(stat.read_text())["design"]["area"]
     padding = len(cells) * PADDING * SITE.x * SITE.y / 1e6

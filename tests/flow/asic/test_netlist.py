@@ -1,4 +1,4 @@
-"""The full design, mapped to Sky130 cells once: what it is made of, and that it works."""
+"""Ready designs, mapped to Sky130 cells once: what they are made of, and that they work."""
 
 import json
 import os
@@ -79,6 +79,17 @@ def test_it_passes_keygen_sign_and_verify_from_a_random_start(mapped, tool):
         assert passed and all(f"{case}: PASS" in log for case in cases.split()), log
 
 
+@pytest.mark.nightly
+def test_the_tiny_one_passes_and_meets_its_constraints(libraries, ready_design, tool):
+    tool("make"), tool("verilator"), tool("yosys")
+    folder, top = ready_design("tiny"), "dilithium_tiny"
+    map_verilog(libraries, folder, f"src/{top}.v src/{top}_logic.v", top)
+    passed, log = ready.bench(folder, NETLIST="../netlist.v", LIBERTY=f"../{CELLS}")
+    assert passed and "ML-DSA-65: PASS" in log and "hash: PASS" in log, log
+    commands = "report_checks\nreport_checks -fall_from [all_clocks]\n"
+    assert time(tool, folder, top, commands).count("slack (MET)") == 2
+
+
 def time(tool, folder, top, commands):
     """What OpenSTA says of a folder's netlist.v, under its constraints. It must not complain."""
     config = json.loads((folder / "config.json").read_text())
@@ -93,9 +104,10 @@ def time(tool, folder, top, commands):
         "OUTPUT_CAP_LOAD": 33,
         "TIME_DERATING_CONSTRAINT": 5,
     }
+    libraries = [CELLS, *(macro.liberty for macro in MACROS)]
     (folder / "check.tcl").write_text(
-        f"read_liberty {CELLS}\nread_liberty {MACROS[-1].liberty}\n"
-        f"read_verilog netlist.v\nlink_design {top}\nread_sdc constraints.sdc\n{commands}"
+        "".join(f"read_liberty {library}\n" for library in libraries)
+        + f"read_verilog netlist.v\nlink_design {top}\nread_sdc constraints.sdc\n{commands}"
     )
     log = subprocess.check_output(
         [tool("sta"), "-no_init", "-no_splash", "-exit", "check.tcl"],
@@ -194,6 +206,7 @@ def test_the_report_gives_read_data_half_a_cycle(libraries, tool):
     tool("sta")
     figures = sky130.measure(Small(), libraries.root)
     assert (figures["ff"], figures["srams"], figures["sram_mm2"]) == (8, 2, 0.569)
+    assert figures["total_mm2"] == pytest.approx(0.569, abs=0.002)
     assert figures["modules"]["total"]["ff"] == 8
     # A flip-flop is 5.3 gate equivalents, and a bit of an adder at least as much.
     assert 80 < figures["modules"]["total"]["ge"] <= figures["ge"] < 400
@@ -234,3 +247,4 @@ def test_a_rom_counts_with_the_module_that_it_feeds(libraries, tool):
     figures = sky130.measure(WithTable(), libraries.root)
     table = figures["modules"]["table"]
     assert (table["ff"], table["ge"]) == (16, figures["ge"])
+    assert figures["total_mm2"] == figures["logic_mm2"] > 0

@@ -5,10 +5,13 @@ import subprocess
 
 import pytest
 
+from dilithium_hw.flow.report.limits import read_limits
+from dilithium_hw.flow.report.summary import identify
+
 from . import ready
 
 
-@pytest.fixture(scope="module", params=ready.DESIGNS)
+@pytest.fixture(scope="module", params=ready.MACROS)
 def folder(request, ready_design):
     return ready_design(request.param)
 
@@ -52,7 +55,7 @@ def test_an_edit_is_kept_and_an_unknown_design_is_refused(tmp_path, monkeypatch,
     assert ready.script(["designs", "sponge", "-o", str(tmp_path)]) == 2
     assert "--force" in capsys.readouterr().err and edited.read_text() == "mine"
     with pytest.raises(SystemExit):
-        ready.script(["designs", "tiny", "-o", str(tmp_path)])
+        ready.script(["designs", "huge", "-o", str(tmp_path)])
     assert "has only full, verify" in capsys.readouterr().err
 
 
@@ -62,6 +65,11 @@ def test_git_ignores_the_folders_and_not_their_configuration(tool):
     made = [f"asic/{name}/config.json" for name in ready.DESIGNS]
     command = [tool("git"), "check-ignore", "--no-index", "asic/designs.toml", *made]
     assert subprocess.check_output(command, cwd=ready.ROOT, text=True).split() == made
+
+
+def test_it_has_no_more_macros_than_its_limit(folder):
+    limits = read_limits(ready.ROOT / "asic/limits.json", identify(ready.core_of(folder.name)))
+    assert len(ready.instances(folder)) <= limits["sky130"]["srams"]
 
 
 def test_every_macro_is_placed_and_powered(folder):

@@ -2,11 +2,14 @@
 
 import random
 import subprocess
+from collections import Counter
 
 import pytest
 from benches import in_domain, simulate
 
+from dilithium_hw import Core
 from dilithium_hw.flow.asic.bench import packaged
+from dilithium_hw.flow.asic.logic import Logic
 from dilithium_hw.flow.asic.sram import Tiling
 from dilithium_hw.logic.ram import RAM
 
@@ -124,3 +127,19 @@ def test_the_model_has_the_macros_timing_and_hazards(tool, tmp_path):
     first, second = run("+seed=1"), run("+seed=2")
     assert {n: word for n, word in enumerate(first) if word == second[n]} == known
     assert first[1] != first[3]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "operation", "profile", "large", "small"),
+    [
+        ("ML-DSA-44", "sign", "compact", 5, 9),
+        ("ML-DSA-65", "sign", "compact", 11, 6),
+        ("ML-DSA-65", "verify", "compact", 3, 8),
+        ("ML-DSA-65", "verify", "tiny", 3, 1),
+    ],
+)
+def test_a_core_with_one_job_sheds_macros(algorithm, operation, profile, large, small):
+    """The default core has 17 large ones."""
+    logic = Logic(Core([algorithm], [operation], profile))
+    logic._MustUse__silence = True
+    assert Counter(macro.depth for macro in logic.macros.values()) == {512: large, 256: small}
