@@ -9,7 +9,7 @@ from oracle import Oracle
 from dilithium_hw.core import Configuration
 from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Harness
-from dilithium_hw.parameters import ML_DSA_44, PARAMETER_SETS, KemParameters
+from dilithium_hw.parameters import ML_DSA_44, PARAMETER_SETS, KemParameters, Q
 from dilithium_hw.profiles import PROFILES
 from dilithium_hw.protocol import Operation, Status
 
@@ -38,17 +38,21 @@ def on(*quick, slow=(), nightly=(), profiles=SIGNERS):
     """Run a test for each of these sets in each profile that has it, as `ps` and `profile`.
 
     The fast profile is slow to simulate, so CI runs it on the first quick set alone. The tiny one
-    takes many cycles, so only ML-DSA-44 is quick.
+    takes many cycles, so only ML-DSA-44 is quick. The hardened one is the slowest: CI has
+    test_hardened.py for it, and these tests run at night, on the sets that compact has in CI.
     """
 
     def marks(ps, profile):
         if profile == "compact" and ps in quick:
             return []
+        if profile == "hardened":
+            return [pytest.mark.slow, pytest.mark.nightly]
         if profile == "tiny" and ps not in nightly:
             return [pytest.mark.slow] * (ps is not ML_DSA_44 or ps not in quick)
         in_ci = ps in (slow if profile == "compact" else quick[:1])
         return [pytest.mark.slow] + [pytest.mark.nightly] * (not in_ci)
 
+    every = *quick, *slow, *nightly
     cases = [
         pytest.param(
             ps,
@@ -57,7 +61,7 @@ def on(*quick, slow=(), nightly=(), profiles=SIGNERS):
             marks=marks(ps, profile),
         )
         for profile in profiles
-        for ps in (*quick, *slow, *nightly)
+        for ps in ((*quick, *slow) or nightly[:1] if profile == "hardened" else every)
         if ps in sets_of(profile)
     ]
     return pytest.mark.parametrize(("ps", "profile"), cases)
@@ -79,6 +83,27 @@ def writes(changes, ram, start):
     return found
 
 
+def _join_coefficients(address, a, b):
+    return sum(((a >> n) % 2**24 + (b >> n) % 2**24) % Q << n for n in range(0, 96, 24)), 0
+
+
+def _join_k(address, a, b):
+    return (a ^ b, 0) if address in range(4, 8) else (a, b)
+
+
+def _join_slot(address, a, b):
+    return (a ^ b, 0) if address % 32 < 16 else (a, b)
+
+
+#: For each RAM of a hardened core that keeps shares: a function of an address and its two words.
+JOINS = {
+    "datapath.memory.bank_k": _join_coefficients,
+    "datapath.memory.bank_l": _join_coefficients,
+    "datapath.memory.rows": _join_k,
+    "vault.ram": _join_slot,
+}
+
+
 class CoreBench:
     """Gives each command, a word and its fields, to the core and the oracle. They must agree."""
 
@@ -89,6 +114,7 @@ class CoreBench:
 
     def power_up(self, noise=1):
         self.harness.stall(0)
+        self.harness.offer_entropy(seed=noise)
         self.harness.fill_rams(noise)
         self.interrupt("reset")
 
@@ -121,16 +147,33 @@ class CoreBench:
             assert self.slots == self.expected_slots, f"command {word:#x}"
         return response
 
+    def state(self):
+        """A snapshot. In a hardened core, the shares of what it keeps are joined: copy 0 then has
+        the key and the slots, and copy 1 nothing in their places."""
+        state = self.harness.snapshot()
+        for ram, join in JOINS.items():
+            names = [f"copy{n}.{ram}.cells" for n in range(2)]
+            if names[0] in state:
+                pairs = enumerate(zip(*(state[name] for name in names), strict=True))
+                state.update(
+                    zip(names, zip(*(join(n, *p) for n, p in pairs), strict=True), strict=True)
+                )
+        return state
+
     @property
     def slots(self):
         """Each slot of the vault's RAM, less the zeros that end it."""
-        words = self.harness.get(self._vault)
+        words, *other = map(self.harness.get, self._vaults)
+        for shares in other:
+            pairs = [_join_slot(n, *pair) for n, pair in enumerate(zip(words, shares, strict=True))]
+            assert all(rest in (0, word) for word, rest in pairs), "the tags differ"
+            words = [word for word, _ in pairs]
         image = b"".join(word.to_bytes(4, "little") for word in words)
         return [image[start : start + 128].rstrip(b"\0") for start in range(0, len(image), 128)]
 
     @cached_property
-    def _vault(self):
-        return next(f"{ram}.cells" for ram in self.rams if ram.endswith("vault.ram"))
+    def _vaults(self):
+        return [f"{ram}.cells" for ram in self.rams if ram.endswith("vault.ram")]
 
     @property
     def expected_slots(self):

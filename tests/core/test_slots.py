@@ -35,10 +35,13 @@ SIGNING = ["keygen", "sign", "verify", "hash", "load"]
 CORES = {
     "compact": ((ML_DSA_44, ML_KEM_512), [*SIGNING, "encaps", "decaps"], 4),
     "fast": ((ML_DSA_44, DILITHIUM2), SIGNING, 16),
+    "hardened": ((ML_DSA_44, DILITHIUM2), SIGNING, 4),
 }
 
 
-@pytest.fixture(params=["compact", pytest.param("fast", marks=pytest.mark.nightly)])
+@pytest.fixture(
+    params=[pytest.param(n, marks=[pytest.mark.nightly] * (n != "compact")) for n in CORES]
+)
 def bench_with_slots(bench_for, request):
     sets, operations, slots = CORES[request.param]
     return lambda copy=0: bench_for(sets, operations, request.param, copy, slots)
@@ -223,10 +226,10 @@ def test_nothing_of_a_slot_stays_outside_it(core):
                 furnish(core, secret)
                 core.run(spoil([*uses(core, secret)][index]), None)
 
-            held = {name for name in residue(core, script) if not name.startswith("datapath.mem")}
-            assert held == {"vault.ram.cells"}
-            if not core.harness.key_held:
-                assert residue(core, script) == {"vault.ram.cells"}
+            found = {name.removeprefix("copy0.") for name in residue(core, script)}
+            if core.harness.key_held:
+                found = {name for name in found if "datapath.memory." not in name}
+            assert found == {"vault.ram.cells"}
 
 
 def test_a_slot_that_is_erased_or_written_over_leaves_nothing(core):

@@ -41,7 +41,7 @@ def residue(bench, script):
     for secret in 1, 2:
         bench.power_up(noise=secret)
         script(secret)
-        states.append(bench.harness.snapshot())
+        states.append(bench.state())
     return differing(*states)
 
 

@@ -55,6 +55,17 @@ def test_the_fast_profiles_waits_suffice(lazy):
     assert disagreements(*listing_of(ML_DSA_44, profile="fast"), tour, lazy) == []
 
 
+@pytest.mark.parametrize("ps", [ML_DSA_44, DILITHIUM3, ML_DSA[2]], ids=lambda ps: ps.name)
+def test_the_masked_programs_agree_too(ps):
+    assert disagreements(*listing_of(ps, profile="hardened"), islice(commands.tour(ps), 8)) == []
+
+
+@pytest.mark.parametrize("lazy", [Unit.HASHING, Unit.ARITHMETIC, Unit.CODEC], ids=str)
+def test_the_masked_programs_waits_suffice(lazy):
+    tour = islice(commands.tour(ML_DSA_44), 6)
+    assert disagreements(*listing_of(ML_DSA_44, profile="hardened"), tour, lazy) == []
+
+
 def test_the_slots_programs_give_what_a_slot_is_to_hold():
     configuration = Configuration.parse(["Dilithium2", "ML-KEM-512"], ["load"], slots=1)
     machine, root = Interpreter(assemble(programs_for(configuration, COMPACT))), bytes(range(32))
@@ -100,6 +111,7 @@ def test_each_operation_stands_alone(ps, operations):
     [
         (ML_DSA_44, "sign", "compact"),
         (ML_DSA_44, "sign", "fast"),
+        (ML_DSA_44, "sign", "hardened"),
         (ML_KEM_512, "decaps", "compact"),
     ],
     ids=lambda value: getattr(value, "name", value),

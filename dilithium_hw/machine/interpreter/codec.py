@@ -6,7 +6,6 @@ from typing import Any
 from ...isa.instructions import (
     BLOCK_BYTES,
     EMPTY_CELL,
-    ETA_NIBBLES,
     S2_SHIFT,
     Bank,
     Check,
@@ -16,7 +15,8 @@ from ...isa.instructions import (
     Right,
 )
 from ...parameters import KEM_Q, D, N, Q
-from .machine import Machine, Undefined, pack, pick, unpack
+from .gadgets import Gadgets
+from .machine import Machine, Undefined, decompose, pack, pick, unpack
 
 FIELDS = (
     "kem left right subtract constant x z source in_bits fine check low high"
@@ -27,15 +27,9 @@ FIELDS = (
 Numbers = Callable[[], list[int]]
 
 
-def _decompose(r: int, gamma2: int) -> tuple[int, int]:
-    """FIPS 204, Algorithm 36."""
-    r0 = (r + gamma2 - 1) % (2 * gamma2) - gamma2 + 1
-    return (0, r0 - 1) if r - r0 == Q - 1 else ((r - r0) // (2 * gamma2), r0)
-
-
 def _use_hint(cell: int, r: int, gamma2: int) -> int:
     """FIPS 204, Algorithm 40."""
-    r1, r0 = _decompose(r, gamma2)
+    r1, r0 = decompose(r, gamma2)
     move = (cell % 2 != EMPTY_CELL) * (1 if r0 > 0 else -1)
     return (r1 + move) % ((Q - 1) // (2 * gamma2))
 
@@ -54,7 +48,7 @@ class Coder:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._hints = 0
-        self._tally = 0
+        self._gadgets = Gadgets(machine)
 
     def execute(self, t: Any) -> None:
         machine = self._machine
@@ -62,7 +56,7 @@ class Coder:
             self._list_hints(t)
             return
         if t.gadget is not Gadget.NONE:
-            self._unmasked(t)
+            self._gadgets.execute(t)
             return
         packed = machine.read(t.source, BLOCK_BYTES * t.in_bits)
         fields = unpack(packed, t.in_bits) if t.in_bits else []
@@ -75,7 +69,7 @@ class Coder:
             Check.NONE: list,
             Check.VALUE: lambda: values,
             Check.BEYOND: lambda: values,
-            Check.LOW_BITS: lambda: [_decompose(r, gamma2)[1] + gamma2 for r in values],
+            Check.LOW_BITS: lambda: [decompose(r, gamma2)[1] + gamma2 for r in values],
         }
         inside = all(t.low <= c <= t.high for c in pick(checks, t.check)())
         machine.check(t, inside != (t.check is Check.BEYOND))
@@ -84,7 +78,7 @@ class Coder:
             Result.VALUE: lambda: values,
             Result.T1: lambda: [value >> D for value in sums],
             Result.T0: lambda: [~value % 2**D for value in sums],
-            Result.HIGH_BITS: lambda: [_decompose(r, gamma2)[0] for r in values],
+            Result.HIGH_BITS: lambda: [decompose(r, gamma2)[0] for r in values],
             Result.USE_HINT: lambda: [_use_hint(fields[n], values[n], gamma2) for n in range(N)],
             Result.MAKE_HINT: lambda: self._make_hints(t, values, fields, gamma2),
             Result.COMPRESSED: lambda: [((c << t.out_bits) + KEM_Q // 2) // KEM_Q for c in values],
@@ -93,33 +87,6 @@ class Coder:
             machine.slots[t.bank, t.target] = values
         elif t.result is not Result.NONE:
             machine.write(t.target, pack(pick(results, t.result)(), t.out_bits))
-
-    def _unmasked(self, t: Any) -> None:
-        """A gadget, on the value that its shares stand for."""
-        machine = self._machine
-        if t.gadget is Gadget.VERDICT:
-            machine.check(t, not self._tally)
-            self._tally = 0
-            return
-        values = machine.polynomial(t.x)
-        if t.left is Left.Z:
-            pairs = zip(machine.polynomial((Bank.W, t.z)), values, strict=True)
-            values = [(z - x if t.subtract else z + x) % Q for z, x in pairs]
-        match t.gadget:
-            case Gadget.CONVERT:
-                values = [(t.constant - value) % Q for value in values]
-            case Gadget.WITHIN:
-                self._tally += sum(min(value, Q - value) >= t.constant for value in values)
-            case Gadget.ROUND:
-                parts = [_decompose(r, (Q - 1) // (88 if t.fine else 32)) for r in values]
-                machine.write(t.target, pack([r1 for r1, _ in parts], t.out_bits))
-                machine.slots[t.x] = [r0 % Q for _, r0 in parts]
-            case Gadget.ETA2 | Gadget.ETA4:
-                limit, modulus = (15, 5) if t.gadget is Gadget.ETA2 else (9, 9)
-                nibbles = unpack(pack(values, 4 * ETA_NIBBLES), 4)
-                values = [b % modulus for b in nibbles if b < limit][:N]
-        if t.result is Result.STORE:
-            machine.slots[t.bank, t.target] = values
 
     def _left(self, t: Any, fields: list[int]) -> list[int]:
         operands: dict[Left, Numbers] = {
@@ -146,7 +113,7 @@ class Coder:
         return pick(operands, t.right)()
 
     def _make_hints(self, t: Any, values: list[int], w1: list[int], gamma2: int) -> list[int]:
-        hints = [(_decompose(values[n], gamma2)[0] ^ w1[n]) & 1 for n in range(N)]
+        hints = [(decompose(values[n], gamma2)[0] ^ w1[n]) & 1 for n in range(N)]
         self._hints = sum(hints) + (0 if t.first else self._hints)
         self._machine.failed |= self._hints > t.high
         return hints

@@ -35,6 +35,8 @@ _FUNCTIONS = {
     Function.SHA3_512: hashlib.sha3_512,
 }
 
+_LEAVES = {Outlet.PORT: True, Outlet.NOWHERE: False, Outlet.KEY: True}
+
 
 class _Sponge:
     """Keeps its message, and leaves the padding to a library."""
@@ -125,7 +127,7 @@ class Hashing:
             machine.write(t.target, string)
         if t.to_sponge:
             self._sponge.message += string
-        if t.to_output and t.outlet is not Outlet.NOWHERE:
+        if t.to_output and pick(_LEAVES, t.outlet):
             self._field += string
             if t.closes:
                 machine.outputs.append(self._field)

@@ -9,6 +9,7 @@ from amaranth.lib import data
 
 from ...isa.geometry import Geometry
 from ...isa.instructions import BLOCK_BYTES, Bank
+from ...parameters import Q
 
 Choice = TypeVar("Choice")
 
@@ -50,6 +51,12 @@ def unpack(string: bytes, bits: int) -> list[int]:
 def pack(values: Sequence[int], bits: int) -> bytes:
     number = sum(value % (1 << bits) << bits * n for n, value in enumerate(values))
     return number.to_bytes(bits * len(values) // 8, "little")
+
+
+def decompose(r: int, gamma2: int) -> tuple[int, int]:
+    """FIPS 204, Algorithm 36."""
+    r0 = (r + gamma2 - 1) % (2 * gamma2) - gamma2 + 1
+    return (0, r0 - 1) if r - r0 == Q - 1 else ((r - r0) // (2 * gamma2), r0)
 
 
 class Machine:
