@@ -152,12 +152,16 @@ class CoreBench:
         the key and the slots, and copy 1 nothing in their places."""
         state = self.harness.snapshot()
         for ram, join in JOINS.items():
-            names = [f"copy{n}.{ram}.cells" for n in range(2)]
-            if names[0] in state:
-                pairs = enumerate(zip(*(state[name] for name in names), strict=True))
-                state.update(
-                    zip(names, zip(*(join(n, *p) for n, p in pairs), strict=True), strict=True)
-                )
+            zero, one = (f"copy{n}.{ram}" for n in range(2))
+            if f"{zero}.cells" not in state:
+                continue
+            words = enumerate(zip(state[f"{zero}.cells"], state[f"{one}.cells"], strict=True))
+            joined = (join(address, *pair) for address, pair in words)
+            state[f"{zero}.cells"], state[f"{one}.cells"] = zip(*joined, strict=True)
+            # A bank that the wipe spares still shows the last word that was read from it.
+            if join is _join_coefficients:
+                names = f"{zero}.read_data", f"{one}.read_data"
+                state.update(zip(names, join(0, *map(state.get, names)), strict=True))
         return state
 
     @property

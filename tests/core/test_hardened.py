@@ -17,13 +17,14 @@ from dilithium_hw.host.simulation.harness import Entropy
 from dilithium_hw.parameters import ML_DSA, ML_DSA_44, ML_KEM_512, SHAKE256
 from dilithium_hw.protocol import ENTROPY_WORDS, WIPE_LIMIT, CoreSignature, Status
 
-from .samples import KINDS, prepared, public_use, secret_use
+from .samples import KINDS, noise, prepared, public_use, secret_use
 from .test_protocol import CLOSED, random_run, spoilt
+from .test_slots import CORES
 from .test_timing import observed
 from .test_wiping import differing, hash_of, residue, residue_beside
 
 PS = ML_DSA_44
-SEED, PUBLIC_KEY, SECRET_KEY = commands.key_pair(PS)
+SEED, PUBLIC_KEY, SECRET_KEY = commands.key_pair(PS, noise(1, 32))
 LOAD = commands.load(PS, SECRET_KEY)
 
 slow = pytest.mark.slow
@@ -94,7 +95,7 @@ def test_without_entropy_a_command_waits_until_it_is_abandoned(core):
 
 
 @slow
-@pytest.mark.parametrize("kind", ["use seed", "load expanded"])
+@pytest.mark.parametrize("kind", [pytest.param("use seed", marks=pytest.mark.nightly), "keygen"])
 def test_no_handshake_or_address_depends_on_the_masks(core, kind):
     command, seen = prepared(core, PS, kind), []
     for entropy, seed in (Entropy.RANDOM, 1), (Entropy.RANDOM, 2), (Entropy.ZEROS, 0):
@@ -128,9 +129,10 @@ def whole_secrets(core, command):
 
 @slow
 def test_no_secret_is_ever_whole_unless_the_entropy_is_zero(core):
-    assert whole_secrets(core, secret_use(PS, SEED)) == set()
+    command = secret_use(PS, SEED, SEED)
+    assert whole_secrets(core, command) == set()
     core.harness.offer_entropy(Entropy.ZEROS)
-    assert len(whole_secrets(core, secret_use(PS, SEED))) == 6
+    assert len(whole_secrets(core, command)) == 6
 
 
 @slow
@@ -142,7 +144,7 @@ def test_a_signature_leaves_the_held_key_in_new_shares(core):
 
     core.run(LOAD)
     before = shares()
-    core.run(secret_use(PS, None))
+    core.run(secret_use(PS, None, SEED))
     assert not any(old == new for old, new in zip(before, shares(), strict=True))
 
 
@@ -165,11 +167,10 @@ def assert_wiped_and_shut(core, clean):
     harness = core.harness
     harness.step(WIPE_LIMIT)
     assert harness.alert and not harness.key_held
-    # The guard remembers the alert and the last command.
-    assert {name.split(".")[0] for name in differing(clean, harness.snapshot())} <= {
-        "guard",
-        "alert",
-    }
+    # The guard remembers the alert and the last command, in registers that may have no name.
+    left = differing(clean, harness.snapshot())
+    assert {name for name in left if not name.startswith(("guard.", "auto$"))} == set()
+    assert sum((clean[name] ^ harness.get(name)).bit_count() for name in left) < 40
     for _ in range(2):
         for command in hash_of(1), LOAD, public_use(PS):
             assert core.run_alone(command).status is Status.UNSUPPORTED
@@ -241,7 +242,7 @@ def test_a_status_that_waits_is_replaced(core):
     core.harness.set("status__ready", 0)
     Model.step(core.harness, 5)  # Past the harness's driver, so the inputs stay as set.
     assert core.harness.get("status__valid") and core.harness.get("status__payload") == 10
-    flip(core, "copy0.controller.command", 20)
+    flip(core, "copy0.controller.commands.command", 20)
     Model.step(core.harness)
     assert core.harness.finish().status is Status.BAD_KEY
 
@@ -263,8 +264,10 @@ def test_a_changed_part_of_the_held_key_gives_no_signature(core, ram):
 
 
 @slow
+@pytest.mark.nightly
 def test_slots_hold_shares_that_change_with_each_use(bench_for):
-    core = bench_for([PS], ["load"], "hardened", slots=2)
+    sets, operations, slots = CORES["hardened"]
+    core = bench_for(sets, operations, "hardened", slots=slots)
 
     def shares():
         return [core.harness.get(f"copy{n}.vault.ram.cells")[:8] for n in range(2)]
