@@ -56,6 +56,11 @@ TINY_LIMITED = "ML-DSA-65"
 TINY_AREA = {"lut": 3_000, "bram": 3, "dsp": 2, "path_ns": 4.0}
 TINY_CYCLES, TINY_RATE = 150_000, 0.4
 
+#: The same for the hardened core: its area, a mean signature with a held key at each level, and a
+#: verification beside the compact core's.
+HARDENED_AREA = {"lut": 33_000, "ff": 23_000, "bram": 30, "dsp": 8}
+HARDENED_SIGNING, HARDENED_VERIFYING = (84_400, 140_700, 166_000), 1.1
+
 
 def report(*options: str) -> subprocess.CompletedProcess[str]:
     command = [sys.executable, "-m", "dilithium_hw", "report", *options]
@@ -88,6 +93,10 @@ def blocks(reports: dict[str, Report], routed: dict[str, Report]) -> dict[str, s
             f"rates, {name}": tables.rate_table(each).markdown(),
             f"modules, {name}": tables.module_table("xc7", each).markdown(),
         }
+    # The two copies have the compact core's modules, so their parts are left out.
+    heading, *rows = tables.module_table("xc7", reports["hardened"]).rows
+    outer = [row for row in rows if not row[0].startswith(("copy0.", "copy1."))]
+    texts["modules, hardened"] = Table("", [heading, *outer]).markdown()
     for target, columns in {"xc7": reports, "ecp5": routed}.items():
         if columns:
             tools = "; ".join(sorted({each[target]["tools"] for each in columns.values()}))
@@ -206,6 +215,12 @@ def limits(reports: dict[str, Report]) -> list[dict[str, Any]]:
     area = entries["with 8 slots"]["limits"]["xc7"]
     for key, budget in SLOT_BUDGET.items():
         area[key] = min(area[key], reports["compact"]["xc7"][key] + budget)
+    hardened = entries["hardened"]["limits"]
+    hardened["xc7"] |= {key: min(hardened["xc7"][key], most) for key, most in HARDENED_AREA.items()}
+    for ps, most in zip(ML_DSA, HARDENED_SIGNING, strict=True):
+        cycles, plain = hardened["cycles"][ps.name], reports["compact"]["cycles"][ps.name]
+        cycles["sign_held_mean"] = most
+        cycles["verify"] = min(cycles["verify"], int(HARDENED_VERIFYING * plain["verify"]))
     return list(entries.values())
 
 

@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [tests, public, limits, keys]
+        part: [tests, public, limits, keys, assessment]
     runs-on: ubuntu-24.04
     timeout-minutes: 360
     steps:

@@ -70,9 +70,11 @@ def check(client, ps, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(PRIVATE_KEYS))
-    parser.add_argument("--keys", type=int, default=1000)
+    parser.add_argument("--keys", type=int, help="default: 1,000, or 100 on the hardened profile")
     parser.add_argument("--profile", choices=SIGNERS, default="compact")
     args = parser.parse_args()
+    if args.keys is None:  # Two copies take several times as long to simulate.
+        args.keys = 100 if PROFILES[args.profile].masked else 1000
     if args.keys < 1 or not set(args.sets) <= set(PRIVATE_KEYS):
         parser.error(f"give at least one key, and sets from {', '.join(PRIVATE_KEYS)}")
     offered = [ps.name for ps in PROFILES[args.profile].sets if ps.name in PRIVATE_KEYS]
