@@ -11,6 +11,7 @@ from amaranth.utils import ceil_log2
 from ..isa.instructions import BLOCK_BYTES, Bank
 from ..logic.pipeline import delay
 from ..logic.ram import RAM
+from ..memory.banks import within
 from ..parameters import N, Q
 from .ports import ByteRead, ByteWrite, CoefficientRead, CoefficientWrite
 
@@ -70,11 +71,11 @@ def _share(m: Module, ram: RAM, readers: Any, writers: Any, address: Any) -> Non
     first, second = readers
     m.d.comb += [
         ram.read_en.eq(first.en | second.en),
-        ram.read_address.eq(Mux(first.en, address(first), address(second))),
+        ram.read_address.eq(within(ram, Mux(first.en, address(first), address(second)))),
     ]
     first, second = writers
     m.d.comb += [
         ram.write_en.eq(first.en | second.en),
-        ram.write_address.eq(Mux(first.en, address(first), address(second))),
+        ram.write_address.eq(within(ram, Mux(first.en, address(first), address(second)))),
         ram.write_data.eq(Mux(first.en, first.data, second.data)),
     ]
