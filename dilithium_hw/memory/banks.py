@@ -1,4 +1,4 @@
-"""What the memories of both profiles are made of: wiped RAMs, and ports that reach several."""
+"""What the compact and fast memories are made of: wiped RAMs, and ports that reach several."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
