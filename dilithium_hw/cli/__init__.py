@@ -18,7 +18,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..host import CoreError, TransportError
+from ..host import AlertError, CoreError, TransportError
 from ..tools.errors import ToolError
 from . import (
     build,
@@ -37,7 +37,7 @@ from . import (
     slot,
     verify,
 )
-from .console import INTERRUPTED, MISUSE, UNFORESEEN, complain
+from .console import ALERT, INTERRUPTED, MISUSE, UNFORESEEN, complain
 from .named_files import check_named_files
 
 COMMANDS = (
@@ -130,6 +130,8 @@ def _fail(error: BaseException) -> int:
     """Say why, if that can still be done, and give the exit status."""
     if isinstance(error, KeyboardInterrupt):
         status = INTERRUPTED
+    elif isinstance(error, AlertError):
+        status = ALERT
     else:
         status = MISUSE if isinstance(error, (*_USER_ERRORS, MemoryError)) else UNFORESEEN
     with suppress(Exception):

@@ -14,6 +14,8 @@ FAILURE = 1
 MISUSE = 2
 #: A fault of this program's own.
 UNFORESEEN = 3
+#: A hardened core has detected a fault.
+ALERT = 4
 INTERRUPTED = 130
 
 

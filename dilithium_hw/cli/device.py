@@ -29,12 +29,12 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--waveform", type=_vcd_path, metavar="FILE.vcd", help="record every signal in this file"
     )
-    add_profile_option(group)
 
 
 def add_board_options(parser: argparse._ActionsContainer, port_help: str) -> None:
     parser.add_argument("--port", help=port_help)
     add_baud_option(parser, "the rate that the board was built for", default=None)
+    add_profile_option(parser, "which machine; with --port, hardened refuses any other board")
 
 
 def family(ps: Parameters | HashParameters) -> tuple[Parameters | HashParameters, ...]:
@@ -92,6 +92,11 @@ def open_board(args: argparse.Namespace, *, quiet: bool = False) -> SerialTransp
     transport = SerialTransport(args.port, args.baud or DEFAULT_BAUD)
     if not quiet:
         print(f"{args.port}: {transport.identity}", file=sys.stderr)
+    built = transport.configuration
+    # Every profile gives the same bytes, so nothing else would show that a key went unmasked.
+    if PROFILES[args.profile].masked and not built.machine.masked:
+        transport.close()
+        raise ValueError(f"{args.port} has a {built.profile} core, not a {args.profile} one")
     return transport
 
 

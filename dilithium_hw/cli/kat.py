@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..core import Configuration
-from ..host import Client, CoreError, TransportError
+from ..host import AlertError, Client, CoreError, TransportError
 from ..host.vectors import (
     Case,
     Grade,
@@ -148,5 +148,7 @@ def _respond(args: argparse.Namespace) -> int:
 def _answer(name: str, question: Question, client: Client) -> Answer:
     try:
         return question.answer(client)
+    except AlertError:
+        raise
     except (CoreError, TransportError) as error:
         raise ValueError(f"{name} has no answer, so no response is written: {error}") from None

@@ -110,13 +110,13 @@ def add_top_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, action="store_true", help=help)
 
 
-def add_profile_option(parser: argparse._ActionsContainer) -> None:
+def add_profile_option(parser: argparse._ActionsContainer, help: str = "which machine") -> None:
     parser.add_argument(
         "--profile",
         type=str.lower,
         choices=PROFILES,
         default=next(iter(PROFILES)),
-        help="which machine (default: %(default)s)",
+        help=f"{help} (default: %(default)s)",
     )
 
 

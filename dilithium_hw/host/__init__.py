@@ -19,7 +19,9 @@ from .packets import beat, to_beats
 from .simulation import simulate
 from .slots import Slot
 from .transport import (
+    AlertError,
     HangError,
+    NoEntropyError,
     ProtocolError,
     Response,
     Transport,
@@ -32,12 +34,14 @@ from .uart import LinkError, SerialTransport
 
 __all__ = [
     "HELD",
+    "AlertError",
     "BadKeyError",
     "BadLengthError",
     "Client",
     "CoreError",
     "HangError",
     "LinkError",
+    "NoEntropyError",
     "NoKeyError",
     "ProtocolError",
     "PublicKey",

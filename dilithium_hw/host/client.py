@@ -23,7 +23,7 @@ from .arguments import (
     variant_of,
 )
 from .errors import UnsupportedError
-from .refusals import check_status
+from .refusals import check_alert, check_status
 from .results import (
     Answer,
     Decapsulated,
@@ -54,7 +54,7 @@ class Client:
     parameter set. A message is bytes or an iterable of chunks, which is read as the core takes it.
     A secret key is a seed or an expanded key, told apart by length unless `key_form` says which,
     or `HELD`, or a `Slot`. Randomness that is not given comes from the operating system. A refusal
-    raises a `CoreError`.
+    raises a `CoreError`, and a fault that a hardened core detects an `AlertError`.
     """
 
     def __init__(self, transport: Transport) -> None:
@@ -94,7 +94,7 @@ class Client:
         forms: dict[str, Any] = {"key": variant.key, "message": variant.message}
         used = {name: form for name, form in forms.items() if form is not None}
         command = command_word(variant.operation, ps.algorithm, length=length, **used)
-        response = self.transport.execute(command, list(inputs.values()))
+        response = check_alert(self.transport.execute(command, list(inputs.values())))
         check_status(response.status, variant, inputs, self.transport)
 
         accepted = response.status is Status.OK

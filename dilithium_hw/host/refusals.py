@@ -7,7 +7,25 @@ from ..parameters import BY_ALGORITHM, HashParameters, KemParameters, Parameters
 from ..protocol import ROOT, FieldSpec, KeyForm, Operation, SlotUse, Status, Variant
 from .errors import BadKeyError, BadLengthError, NoKeyError, UnsupportedError
 from .slots import slot_number
-from .transport import Field, ProtocolError, Transport, TransportError, command_word
+from .transport import (
+    AlertError,
+    Field,
+    ProtocolError,
+    Response,
+    Transport,
+    TransportError,
+    command_word,
+)
+
+
+def check_alert(response: Response) -> Response:
+    """After a fault, BAD_KEY, REJECTED and UNSUPPORTED would all give a false reason."""
+    if response.alert:
+        raise AlertError(
+            "alert: the core detected a fault and wiped its keys, and any output is discarded; "
+            "it refuses every command until it is reset"
+        )
+    return response
 
 
 def check_status(
@@ -74,7 +92,7 @@ def _wrong_slot(variant: Variant, fields: Mapping[str, Field], transport: Transp
         # The source is judged first, and an empty destination then fails with no slot changed.
         with suppress(TransportError):
             word = command_word(Operation.DERIVE, ROOT)
-            status = transport.execute(word, [fields["source"], b"", b""]).status
+            status = check_alert(transport.execute(word, [fields["source"], b"", b""])).status
             return causes[0] if status is Status.NO_KEY else causes[1]
     return "; or ".join(causes)
 

@@ -7,14 +7,15 @@
 Each waits on the clock of `domain`: a name or a `ClockDomain`, by default `sync`.
 """
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import ClockDomain, Value
+from amaranth import ClockDomain, Const, Value
 from amaranth.lib import stream as streams
 from amaranth.sim import SimulatorContext
 
-from ..protocol import WIPE_LIMIT, Status
+from ..protocol import ENTROPY_BITS, WIPE_LIMIT, Status
 from .packets import is_last, sending, to_beats, to_fields
 from .transport import Field, HangError, ProtocolError, Response, command_word, hang_limit
 
@@ -66,13 +67,16 @@ async def run_command(
     fields: Sequence[Field],
     *,
     patience: int | None = None,
+    entropy: bool = True,
     domain: Domain = "sync",
 ) -> Response:
     """Run one command with no stalls, and wait for the wipe that follows it.
 
     `core` is anything with the ports of a `Core`. After `patience` cycles with no transfer
-    this raises `HangError`; the default allows the longest legal command.
+    this raises `HangError`; the default allows the longest legal command. A hardened core is
+    given words from the operating system, unless `entropy` is false: the design then feeds it.
     """
+    feeds = entropy and hasattr(core, "entropy")
     patience = hang_limit(command) if patience is None else patience
     await _until_idle(ctx, core, domain, accept=command)
     tick = ctx.tick(domain).sample(
@@ -81,31 +85,40 @@ async def run_command(
         Value.cast(core.o.payload),
         core.status.valid,
         Value.cast(core.status.payload),
+        core.entropy.ready if feeds else Const(0),
     )
     ctx.set(core.o.ready, 1)
     ctx.set(core.status.ready, 1)
     with sending(fields) as beats:
         output = []
         cycles = quiet = 0
-        taken, answered = True, False
+        taken, drawn, answered = True, feeds, False
         while not answered:
+            if drawn:
+                ctx.set(core.entropy.payload, secrets.randbits(ENTROPY_BITS))
+                ctx.set(core.entropy.valid, 1)
             if taken:
                 bits = next(beats, None)
                 ctx.set(core.i.valid, bits is not None)
                 ctx.set(Value.cast(core.i.payload), bits or 0)
             if quiet >= patience:
                 raise HangError(f"the core hung: no transfer in {patience:,} cycles")
-            _, _, taken, given, payload, answered, code = await tick
+            _, _, taken, given, payload, answered, code, drawn = await tick
             if given:
                 output.append(payload)
             cycles += 1
             quiet = 0 if taken or given else quiet + 1
         for handshake in (core.i.valid, core.o.ready, core.status.ready):
             ctx.set(handshake, 0)
+        if feeds:
+            ctx.set(core.entropy.valid, 0)
         wipe_cycles = await _until_idle(ctx, core, domain)
     if code not in (status.value for status in Status):
         raise ProtocolError(f"{code} is not a status code")
-    return Response(Status(code), to_fields(output), cycles, wipe_cycles)
+    alert = hasattr(core, "alert") and bool(ctx.get(core.alert))
+    if alert and code != Status.OK.value:
+        output.clear()
+    return Response(Status(code), to_fields(output), cycles, wipe_cycles, alert)
 
 
 async def _until_idle(

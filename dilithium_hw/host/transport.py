@@ -32,6 +32,14 @@ class ProtocolError(TransportError):
     """The core broke a rule of its ports."""
 
 
+class AlertError(TransportError):
+    """A hardened core has detected a fault and wiped itself. It does nothing more until a reset."""
+
+
+class NoEntropyError(TransportError):
+    """A hardened board's entropy source gave too little, so the command was abandoned."""
+
+
 @dataclass(frozen=True)
 class Response:
     """What a core answers to one command."""
@@ -43,6 +51,8 @@ class Response:
     cycles: int
     #: Cycles after the status with `cmd.ready` low, or None where a transport cannot see them.
     wipe_cycles: int | None = None
+    #: A hardened core has detected a fault, so `status` says nothing about the command's input.
+    alert: bool = False
 
 
 class Transport(ABC):

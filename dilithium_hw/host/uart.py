@@ -14,11 +14,12 @@ import serial
 from ..core import Configuration
 from ..link.format import COMMAND_BYTES, CYCLES_BYTES, DEFAULT_BAUD, MAX_PAYLOAD, Kind, check_baud
 from ..link.frames import DELIMITER, LONGEST, Frame
-from ..link.identity import Identity
+from ..link.identity import Health, Identity
 from ..protocol import Command, Operation, Status
 from .packets import chunks_of
 from .transport import (
     Field,
+    NoEntropyError,
     Response,
     Transport,
     TransportError,
@@ -80,7 +81,7 @@ class SerialTransport(Transport):
             self._greet()
         self._fields_sent = 0
         try:
-            return self._run_or_abandon(command, streams)
+            response = self._run_or_abandon(command, streams)
         except BaseException as error:
             if doubt := self._doubt(command):
                 if isinstance(error, TransportError):
@@ -88,6 +89,7 @@ class SerialTransport(Transport):
                     raise UnknownOutcomeError(f"{error}; {doubt}") from error
                 error.add_note(doubt)
             raise
+        return response if response.status is Status.OK else self._explained(response)
 
     def zeroize(self) -> None:
         """Wipe every secret in the core, the held key and locked slots too."""
@@ -95,6 +97,19 @@ class SerialTransport(Transport):
 
     def close(self) -> None:
         self._port.close()
+
+    def _explained(self, failure: Response) -> Response:
+        """A status has no room for a hardened device's health, but its identity has."""
+        if self.identity.health is None:
+            return failure
+        self._greet()
+        health = self.identity.health or Health()
+        if health.starved and not health.alert:
+            raise NoEntropyError(
+                f"{self._port.name}: the board's entropy source has stopped, or is too slow; "
+                "the command was abandoned"
+            )
+        return replace(failure, fields=(), alert=health.alert)
 
     def _run_or_abandon(self, command: int, fields: Sequence[Field]) -> Response:
         try:
@@ -119,7 +134,10 @@ class SerialTransport(Transport):
                 outputs.append(field)
                 field = b""
             answer = self._ask(Kind.FETCH, b"", patience)
-        if answer.kind is not Kind.STATUS or len(answer.payload) != 1 + CYCLES_BYTES or field:
+        # Only a fault in a hardened core leaves a field unfinished.
+        faulted = self.identity.health and answer.payload[:1] != bytes([Status.OK.value])
+        whole = len(answer.payload) == 1 + CYCLES_BYTES and (faulted or not field)
+        if answer.kind is not Kind.STATUS or not whole:
             raise self._error(f"the device answered out of turn, with {answer.kind.name}")
         code, cycles = answer.payload[0], int.from_bytes(answer.payload[1:], "little")
         if code not in [status.value for status in Status]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..features import OPERATIONS, Features
 from .format import VERSION
@@ -10,19 +11,30 @@ from .format import VERSION
 _FIRST_PROFILES = ("compact", "fast")
 
 
+class Health(NamedTuple):
+    """The part of a hardened device's identity that changes as it runs."""
+
+    #: The core has detected a fault.
+    alert: bool = False
+    #: The last command was abandoned, since its entropy did not come.
+    starved: bool = False
+
+
 @dataclass(frozen=True)
 class Identity:
-    """What a device was built with."""
+    """What a device was built with, and how a hardened one is."""
 
     configuration: Features
     board: str
     #: In hertz.
     clock: int
+    health: Health | None = None
 
     def encode(self) -> bytes:
         # The first client refuses a name that it does not know, but not a member.
         names, profile = self.configuration.operation_names, self.configuration.profile
         more = [name for name in names if not OPERATIONS[name].is_original]
+        flags = self.health._asdict() if self.health else {}
         members = {
             "link": VERSION,
             "board": self.board,
@@ -33,8 +45,14 @@ class Identity:
             **({"more_operations": more} if more else {}),
             **({} if profile in _FIRST_PROFILES else {"profile_name": profile}),
             **({"slots": self.configuration.slots} if self.configuration.slots else {}),
+            **{name: int(flag) for name, flag in flags.items()},
         }
         return json.dumps(members, separators=(",", ":")).encode()
+
+    def place_of(self, flag: str) -> int:
+        """Where the encoding has the digit, 0 or 1, of a member of `Health`."""
+        name = f'"{flag}":'.encode()
+        return self.encode().rindex(name) + len(name)
 
     @classmethod
     def decode(cls, payload: bytes) -> "Identity":
@@ -49,7 +67,9 @@ class Identity:
             more = [name for name in said.get("more_operations", ()) if name in OPERATIONS]
             operations = [*said["operations"], *more]
             built = Features.named(said["algorithms"], operations, profile, said.get("slots", 0))
-            return cls(built, str(said["board"]), int(said["clock"]))
+            flags = [bool(said.get(name)) for name in Health._fields]
+            health = Health(*flags) if "alert" in said else None
+            return cls(built, str(said["board"]), int(said["clock"]), health)
         except (KeyError, TypeError, OverflowError, RecursionError):
             raise ValueError("its description is incomplete") from None
 
@@ -59,4 +79,5 @@ class Identity:
             f"{self.board} at {self.clock / 1e6:.4g} MHz, {built.profile}: "
             f"{', '.join(built.operation_names)} for {', '.join(built.algorithm_names)}"
             + (f"; key slots: {built.slots}" if built.slots else "")
+            + ("; ALERT: it needs a reset" if self.health and self.health.alert else "")
         )

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from amaranth import C, Cat, Module, ResetInserter, Signal
+from amaranth import C, Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 from amaranth.utils import ceil_log2
 
 from ...link.format import COMMAND_BYTES, CYCLES_BYTES, MAX_PAYLOAD, Kind
-from ...link.identity import Identity
+from ...link.identity import Health, Identity
 from ...protocol import ABANDON, CoreSignature, Status
 from .beats import Packer, Unpacker
 from .framing import Deframer, Framer
@@ -29,6 +29,8 @@ class Bridge(wiring.Component):
         How the last command ended. A fault on the link is a failure too.
     listening : Out(1)
         Nothing is owed to the host.
+    alert, wants_entropy : In(1)
+        A hardened core's `alert` and `entropy.ready`. They count if `identity` has a `health`.
     """
 
     i: In(stream.Signature(8, always_ready=True))
@@ -38,10 +40,12 @@ class Bridge(wiring.Component):
     valid: Out(1)
     failed: Out(1)
     listening: Out(1)
+    alert: In(1)
+    wants_entropy: In(1)
 
     def __init__(self, identity: Identity) -> None:
-        self._identity = identity.encode()
-        if len(self._identity) > MAX_PAYLOAD:
+        self._identity = identity
+        if len(identity.encode()) > MAX_PAYLOAD:
             raise ValueError("the board's name is too long")
         super().__init__()
 
@@ -77,10 +81,19 @@ class Bridge(wiring.Component):
         with m.If(core.status.valid & core.status.ready):
             m.d.sync += self.busy.eq(0)
 
+        # While a frame waits for the core the device is deaf, so no host could end this wait.
+        starved = Signal()
+        if self._identity.health:
+            overdue = cycles[ceil_log2(self._identity.clock) :].any()  # after one to two seconds
+            with m.If(core.cmd.valid & core.cmd.ready):
+                m.d.sync += starved.eq(0)
+            with m.Elif(self.wants_entropy & overdue):
+                m.d.sync += starved.eq(1)
+
         with m.FSM():
             self._listen(m, deframer, answer)
-            self._take(m, deframer.o, packer, answer)
-            self._answer(m, unpacker.o, framer.i, answer, cycles)
+            self._take(m, deframer.o, packer, answer, starved)
+            self._answer(m, unpacker.o, framer.i, answer, cycles, starved)
         return m
 
     def _listen(self, m: Module, frame: Deframer, answer: Any) -> None:
@@ -118,7 +131,7 @@ class Bridge(wiring.Component):
             with m.Else():
                 plan(Kind.UNEXPECTED)
 
-    def _take(self, m: Module, request: Any, packer: Packer, answer: Any) -> None:
+    def _take(self, m: Module, request: Any, packer: Packer, answer: Any, starved: Signal) -> None:
         """Empty the frame: into the core, or into nothing."""
         core = self.core
         ended = request.valid & request.ready & request.payload.end
@@ -145,6 +158,10 @@ class Bridge(wiring.Component):
                     with m.If(core.status.valid & (core.status.payload == Status.UNSUPPORTED)):
                         m.d.sync += answer.kind.eq(Kind.DATA)
                     m.next = "Skip"
+                if self._identity.health:
+                    with m.Elif(packer.o.valid & ~core.i.ready & starved):
+                        m.d.sync += answer.kind.eq(Kind.DATA)
+                        m.next = "Skip"
 
         with m.State("Skip"):
             m.d.comb += request.ready.eq(1)
@@ -153,14 +170,26 @@ class Bridge(wiring.Component):
                 with m.If(answer.kind == Kind.DATA):
                     m.next = "Await"
 
-    def _answer(self, m: Module, output: Any, reply: Any, answer: Any, cycles: Signal) -> None:
-        core = self.core
-        depth = 2 ** ceil_log2(len(self._identity))  # `sent` counts other answers too
-        m.submodules.identity = rom = memory.Memory(shape=8, depth=depth, init=self._identity)
+    def _identity_byte(self, m: Module, place: Signal, starved: Signal) -> Any:
+        text = self._identity.encode()
+        depth = 2 ** ceil_log2(len(text))  # `place` counts other answers too
+        m.submodules.identity = rom = memory.Memory(shape=8, depth=depth, init=text)
         # A block RAM can be this ROM. Its byte is a cycle late, while the framer is still busy.
-        identity = rom.read_port()
+        port = rom.read_port()
+        m.d.comb += port.addr.eq(place)
+        if not self._identity.health:
+            return port.data
+        # The lowest bit turns the digit 0 into 1.
+        flags = zip(Health._fields, (self.alert, starved), strict=True)
+        raised = Cat(flag & (place == self._identity.place_of(name)) for name, flag in flags)
+        return port.data | raised.any()
+
+    def _answer(
+        self, m: Module, output: Any, reply: Any, answer: Any, cycles: Signal, starved: Signal
+    ) -> None:
+        core = self.core
         sent = Signal(range(MAX_PAYLOAD))
-        m.d.comb += identity.addr.eq(sent)
+        identity_byte = self._identity_byte(m, sent, starved)
 
         def close_fields() -> None:
             # The core takes no beat beyond its command's fields, so they need not be counted.
@@ -185,7 +214,7 @@ class Bridge(wiring.Component):
                     m.next = "Identity"
 
         with m.State("Identity"):
-            send(identity.data, len(self._identity))
+            send(identity_byte, len(self._identity.encode()))
 
         with m.State("Await"):
             close_fields()
@@ -195,16 +224,17 @@ class Bridge(wiring.Component):
                 m.d.sync += answer.kind.eq(Kind.STATUS)
                 m.next = "Status"
 
-        with m.State("Output"), m.If(output.valid):
-            with m.If(output.payload.end):
+        with m.State("Output"):
+            # A fault in a hardened core ends the output with no end mark. The status tells of it.
+            with m.If(Mux(output.valid, output.payload.end, core.status.valid)):
                 m.d.comb += output.ready.eq(1)
                 m.d.sync += answer.kind.eq(Kind.LAST)
                 m.next = "End"
-            with m.Else():
+            with m.Elif(output.valid):
                 send(output.payload.byte, MAX_PAYLOAD)
                 m.d.comb += output.ready.eq(reply.ready)
 
-        with m.State("Status"):
+        with m.State("Status"), m.If(core.status.valid):  # a fault can take it back for a cycle
             report = Cat(core.status.payload, C(0, 4), cycles)
             send(report.word_select(sent[:3], 8), 1 + CYCLES_BYTES)
             ok = core.status.payload == Status.OK

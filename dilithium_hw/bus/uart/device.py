@@ -3,14 +3,17 @@
 from typing import Any
 
 from amaranth import Module
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ...link.format import DEFAULT_BAUD, check_baud
-from ...link.identity import Identity
-from ...protocol import forward_ports
+from ...link.identity import Health, Identity
+from ...protocol import ENTROPY_BITS, forward_ports
 from .bridge import Bridge
 from .line import MIN_CYCLES_PER_BIT, Receiver, Transmitter
+
+#: The bridge's outputs that the device passes on.
+_SHOWN = ("busy", "valid", "failed", "listening")
 
 
 class UartDevice(wiring.Component):
@@ -31,22 +34,20 @@ class UartDevice(wiring.Component):
         For LEDs: a command is under way; the last one ended in OK; it ended otherwise.
     listening : Out(1)
         The device waits for the host.
+    entropy, alert : In(stream of 64 bits) and Out(1)
+        A hardened core's own. Only a device with such a core has them.
     """
-
-    rx: In(1, init=1)
-    tx: Out(1, init=1)
-    busy: Out(1)
-    valid: Out(1)
-    failed: Out(1)
-    listening: Out(1)
 
     def __init__(
         self, core: Any, *, clock: float, baud: int = DEFAULT_BAUD, board: str = "custom"
     ) -> None:
         self._cycles_per_bit = cycles_per_bit(clock, baud)
         self._core = core
-        self.identity = Identity(core.configuration, board, round(clock))
-        super().__init__()
+        health = Health() if hasattr(core, "alert") else None
+        self.identity = Identity(core.configuration, board, round(clock), health)
+        line = {"rx": In(1, init=1), "tx": Out(1, init=1)}
+        guarded = {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
+        super().__init__({**line, **dict.fromkeys(_SHOWN, Out(1)), **(guarded if health else {})})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -58,8 +59,15 @@ class UartDevice(wiring.Component):
         connect(m, bridge.o, transmitter.i)
         forward_ports(m, flipped(bridge.core), core)
         m.d.comb += [receiver.rx.eq(self.rx), self.tx.eq(transmitter.tx)]
-        for name in "busy", "valid", "failed", "listening":
+        for name in _SHOWN:
             m.d.comb += getattr(self, name).eq(getattr(bridge, name))
+        if self.identity.health:
+            connect(m, flipped(self.entropy), core.entropy)
+            m.d.comb += [
+                self.alert.eq(core.alert),
+                bridge.alert.eq(core.alert),
+                bridge.wants_entropy.eq(core.entropy.ready),
+            ]
         return m
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from ...parameters import Parameters
 from ...protocol import ROOT, Algorithm, Family, Operation, Status
 from ..errors import UnsupportedError
+from ..refusals import check_alert
 from ..results import SelfTested
 from ..slots import Slot, slot_field
 from ..transport import Response, Transport, TransportError, command_word
@@ -81,7 +82,7 @@ def _guard(state: ErrorState, trial: Trial) -> Iterator[None]:
 
 def _erases(transport: Transport, slot: bytes) -> bool:
     """False if the slot is locked."""
-    status = transport.execute(command_word(Operation.ERASE, ROOT), [slot]).status
+    status = check_alert(transport.execute(command_word(Operation.ERASE, ROOT), [slot])).status
     if status not in (Status.OK, Status.NO_KEY):
         raise _WrongAnswerError(f"ERASE gave {status.name}")
     return status is Status.OK
@@ -130,6 +131,6 @@ class _Runner:
         return b"".join(response.fields) if response.status is Status.OK else None
 
     def _execute(self, command: int, fields: list[bytes]) -> Response:
-        response = self.transport.execute(command, fields)
+        response = check_alert(self.transport.execute(command, fields))
         self.cycles += response.cycles
         return response

@@ -1,10 +1,11 @@
 """A board's design in simulation, bit by bit on its serial line."""
 
 import os
+import secrets
 import select
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import c_char_p, c_uint64, create_string_buffer
+from ctypes import c_char_p, c_uint32, c_uint64, create_string_buffer
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +29,10 @@ _SETTLED = WIPE_LIMIT + MAX_PAYLOAD
 
 
 class Emulator:
-    """A `UartDevice` around a core, given as itself or as its `Configuration`."""
+    """A `UartDevice` around a core, given as itself or as its `Configuration`.
+
+    A hardened core's entropy is seeded by the operating system.
+    """
 
     def __init__(self, core: Any, *, waveform: str | Path | None = None) -> None:
         def device(core: Any) -> UartDevice:
@@ -44,6 +48,9 @@ class Emulator:
         self._write = self.model.function("emulator_write", None, c_char_p, c_uint64)
         self._run = self.model.function("emulator_run", c_uint64, c_uint64, c_char_p)
         self._quiet_cycles = self.model.function("emulator_quiet_cycles", c_uint64)
+        if "entropy__valid" in self.model.names:
+            self.model.function("emulator_seed_entropy", None, c_uint32)(secrets.randbits(32))
+            self.model.set("entropy__valid", 1)
         self.reset()
 
     @property

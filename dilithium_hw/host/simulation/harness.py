@@ -182,7 +182,8 @@ class Harness(Model):
         fields = to_fields(self.output if self._shared.status == Status.OK.value else [])
         if self._shared.status not in (status.value for status in Status):
             raise ProtocolError(f"{self._shared.status} is not a status code")
-        return Response(Status(self._shared.status), fields, self._shared.cycles, wipe_cycles)
+        status = Status(self._shared.status)
+        return Response(status, fields, self._shared.cycles, wipe_cycles, self.alert)
 
     def wait_idle(self) -> int:
         """Run until the core is idle, and return the cycles that its last wipe took."""

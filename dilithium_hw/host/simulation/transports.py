@@ -1,6 +1,7 @@
 """The two simulators as transports. Each takes a `Core`, or the `Configuration` of one."""
 
 import io
+import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,7 +19,10 @@ from .harness import Harness
 
 
 class CxxrtlTransport(Transport):
-    """A core compiled to machine code, on first use. After a `TransportError` it is reset."""
+    """A core compiled to machine code, on first use. After a hang or a broken rule it is reset.
+
+    A hardened core's entropy is seeded by the operating system. `harness.reset()` ends its alert.
+    """
 
     def __init__(
         self, core: Any, *, waveform: str | Path | None = None, patience: int | None = None
@@ -26,6 +30,7 @@ class CxxrtlTransport(Transport):
         self.configuration = core if isinstance(core, Configuration) else core.configuration
         #: The same simulation at the level of its ports and signals.
         self.harness = Harness(core, waveform=waveform)
+        self.harness.offer_entropy(seed=secrets.randbits(32))
         self._patience = patience
 
     def execute(self, command: int, fields: Sequence[Field]) -> Response:
@@ -44,7 +49,7 @@ class CxxrtlTransport(Transport):
 class AmaranthTransport(Transport):
     """A core in Amaranth's own simulator, which needs no compiler and is far slower.
 
-    After a `TransportError` it is reset, and its waveform ends there.
+    After a hang or a broken rule it is reset, and its waveform ends there.
     """
 
     def __init__(

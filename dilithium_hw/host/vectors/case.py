@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from ...parameters import HashParameters, Parameters
 from ..client import Client
 from ..errors import CoreError, UnsupportedError
-from ..transport import TransportError, UnreachableError
+from ..transport import AlertError, TransportError, UnreachableError
 
 #: What a case tests.
 Subject = Parameters | HashParameters
@@ -77,7 +77,7 @@ class Case:
                     return Outcome(Grade.FAILED, fault)
             except UnsupportedError as error:
                 refusals.append(str(error))
-            except UnreachableError:
+            except (UnreachableError, AlertError):
                 raise
             except (CoreError, TransportError) as error:
                 return Outcome(Grade.FAILED, str(error))

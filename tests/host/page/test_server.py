@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 from commands import flipped, key_pair
+from faulted import Faulted
 
 from dilithium_hw.host import page
 from dilithium_hw.host.keys import PublicKey, SecretKey
 from dilithium_hw.host.page.request import FILE_LIMIT, SMALL_LIMIT
 from dilithium_hw.parameters import ML_DSA_44, ML_KEM_512
+from dilithium_hw.protocol import Status
 
 STATIC = Path(page.__file__).with_name("static")
 JSON = {"Content-Type": "application/json"}
@@ -50,6 +52,12 @@ def ask(fetch):
         return last.get("reply", last)
 
     return ask
+
+
+def test_an_alert_is_shown_in_place_of_a_verdict(ask, monkeypatch):
+    monkeypatch.setattr(page.devices, "SerialTransport", lambda *_: Faulted(Status.REJECTED))
+    reply = ask("verify", device="board", key=PUBLIC, signature=bytes(ML_DSA_44.signature_size))
+    assert list(reply) == ["error"] and "detected a fault" in reply["error"]
 
 
 def test_it_listens_on_loopback_only(server):
