@@ -77,9 +77,14 @@ def boot_each(
 
 def profile_name(text: str) -> str:
     try:
-        return Configuration.parse(profile=text.lower()).profile
+        configuration = Configuration.parse(profile=text.lower())
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+    if configuration.machine.masked:
+        raise argparse.ArgumentTypeError(
+            f"a {configuration.profile} core needs an entropy source, and this chip has none"
+        )
+    return configuration.profile
 
 
 if __name__ == "__main__":

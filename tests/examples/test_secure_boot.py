@@ -72,10 +72,13 @@ def test_the_command(needs):
     assert f"Booted in {int(compact[5]):,} cycles" in output
 
 
-def test_an_unknown_profile_is_refused_with_the_choices(needs):
-    command = [sys.executable, EXAMPLE / "run.py", "--profile", "small"]
+@pytest.mark.parametrize(
+    "profile, reason", [("small", "choose from compact"), ("hardened", "needs an entropy source")]
+)
+def test_a_profile_that_cannot_boot_is_refused(needs, profile, reason):
+    command = [sys.executable, EXAMPLE / "run.py", "--profile", profile]
     ran = subprocess.run(command, capture_output=True, text=True)
-    assert ran.returncode == 2 and "choose from compact" in ran.stderr
+    assert ran.returncode == 2 and reason in ran.stderr
 
 
 def test_the_recorded_area_of_tiny_is_the_one_that_ci_holds():

@@ -1,5 +1,6 @@
 """What must be known of a board, beyond its Amaranth platform."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ class Board:
     loader: str | None = None
     #: A resource with the subsignals `rx`, an input, and `tx`.
     uart: Pin = _UART
-    #: Busy, valid and failed. A board may have fewer.
+    #: Busy, valid, failed and alert. A board may have fewer; alert then takes a free "led", if any.
     leds: tuple[Pin, ...] = (Pin("led", 0), Pin("led", 1), Pin("led", 2))
     #: A button that resets the design, and so wipes it.
     reset: Pin | None = None
@@ -39,9 +40,13 @@ class Board:
     high: tuple[Pin, ...] = ()
     #: The USB serial chip, such as "FT231X". Without it, no rate is refused on its account.
     usb_chip: str | None = None
+    #: For a hardened core: makes an elaboratable whose stream `o` gives 64 random bits at a time.
+    entropy: Callable[[], Any] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.platform, type) and issubclass(self.platform, Platform)):
             raise TypeError("a board's `platform` is a class of Amaranth platform")
+        if not (self.entropy is None or callable(self.entropy)):
+            raise TypeError("a board's `entropy` is a class or a function that makes the source")
         if self.usb_chip not in (None, *CHIPS):
             raise ValueError(f"a board's `usb_chip` is one of {', '.join(CHIPS)}, or None")

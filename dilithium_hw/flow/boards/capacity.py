@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...core import Configuration
 from ...profiles import COMPACT, FAST
+from ...profiles.hardened import HARDENED
 from ...profiles.tiny import TINY
 from ...protocol import Family
 
@@ -58,6 +59,7 @@ _FEWEST_LUTS = {
     COMPACT: {"series7": 5_000, "ecp5": 8_000},
     FAST: {"series7": 25_000, "ecp5": 45_000},
     TINY: {"series7": 1_500, "ecp5": 3_000},
+    HARDENED: {"series7": 10_000, "ecp5": 16_000},  # two compact cores
 }
 
 ADVICE = (

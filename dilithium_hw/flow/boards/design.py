@@ -1,15 +1,18 @@
 """The top of a bitstream: a device, with a clock, a reset and pins."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Module
-from amaranth.build import ResourceError
+from amaranth.build import Pins, ResourceError
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
+from amaranth.lib.wiring import connect
 
 from ...bus.uart import UartDevice
 from .board import Board, Pin
 from .clocks import ClockPlan, ClockSource
+from .entropy import make_source
 
 #: Long enough for the last flip-flop to have left configuration before the reset ends.
 _RESET_CYCLES = 8
@@ -34,10 +37,16 @@ class BoardDesign(Elaboratable):
             device.rx.eq(pins.input(board.uart._replace(part="rx"))),
             pins.output(board.uart._replace(part="tx")).eq(device.tx),
         ]
-        for pin, lit in zip(board.leds, (device.busy, device.valid, device.failed), strict=False):
+        shown = (device.busy, device.valid, device.failed)
+        for pin, lit in zip(board.leds, shown, strict=False):
             m.d.comb += pins.output(pin).eq(lit)
         for pin in board.high:
             m.d.comb += pins.output(pin).eq(1)
+        if device.identity.health:
+            m.submodules.entropy = source = make_source(board)
+            connect(m, source.o, device.entropy)
+            if spare := [*board.leds[len(shown) :], *pins.free("led")]:
+                m.d.comb += pins.output(spare[0]).eq(device.alert)
         return m
 
 
@@ -53,6 +62,13 @@ class _Pins:
 
     def output(self, pin: Pin) -> Any:
         return self._buffer("o", pin).o
+
+    def free(self, resource: str) -> Iterator[Pin]:
+        """The resources of this name that are one pin each, and have no buffer yet."""
+        for key, found in self._platform.resources.items():
+            plain = isinstance(found.ios[0], Pins) and len(found.ios[0]) == 1
+            if key[0] == resource and plain and key not in self._resources:
+                yield Pin(*key)
 
     def _buffer(self, direction: str, pin: Pin) -> io.Buffer:
         key, name = pin[:2], "_".join(str(word) for word in pin if word is not None)

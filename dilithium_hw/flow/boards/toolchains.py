@@ -22,6 +22,7 @@ from .board import Board
 from .capacity import check_fit, least_size
 from .clocks import MHZ, ClockPlan
 from .design import BoardDesign
+from .entropy import require_source
 from .findings import CELLS, ROUNDING, Judge
 from .project import BITSTREAM, Project
 from .steps import Step, Tool
@@ -119,6 +120,8 @@ class _Target:
     ) -> None:
         self.dsp = dsp
         self._board, self._configuration, self._baud = board, configuration, baud
+        if configuration.machine.masked:
+            require_source(board)
         self.platform = platform = board.platform()
         clocks = _CLOCKS.get(getattr(platform, "family", ""))
         if clocks is None:

@@ -288,8 +288,8 @@ def test_the_fast_profile_is_refused_at_once_on_a_small_board(cli, board):
     assert status == 2 and f"{board} is too small" in err and not Path("build").exists()
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-def test_every_profile_may_try_a_large_board(cli, unelaborated, profile):
+@pytest.mark.parametrize("profile", [name for name in PROFILES if not PROFILES[name].masked])
+def test_every_unmasked_profile_may_try_a_large_board(cli, unelaborated, profile):
     assert cli(f"build --board nexys-video --profile {profile} --no-run").status == 0
 
 
