@@ -28,6 +28,8 @@ STABLE = (
 PROVISIONAL = ("dilithium_hw.profiles", "dilithium_hw.host.unit_check")
 PUBLIC = STABLE + PROVISIONAL
 
+_LINE = 100
+
 _HEAD = """# API reference
 
 These names are the package's public Python, and [stay stable](interface.md#what-stays-stable)
@@ -73,6 +75,17 @@ def _call(name: str, function: Any) -> str:
     shown = [bare(p) for p in given if p.name not in ("self", "cls") and p.name[0] != "_"]
     # Quoted as `ruff format` would, which also formats the page.
     return name + str(inspect.Signature(shown)).replace("Ellipsis", "...").replace("'", '"')
+
+
+def _folded(call: str) -> str:
+    """A call that is too long for a line, as `ruff format` would break it."""
+    if len(call) <= _LINE:
+        return call
+    name, _, arguments = call.removesuffix(")").partition("(")
+    lines = [f"    {arguments}"]
+    if len(lines[0]) > _LINE:
+        lines = [f"    {argument}," for argument in arguments.split(", ")]
+    return "\n".join([f"{name}(", *lines, ")"])
 
 
 def _own_text(thing: Any) -> str:
@@ -131,7 +144,7 @@ def entry(package: str, name: str) -> str:
         text = _constant(package, name)
     if not text:
         raise ValueError(f"{package}.{name} has no docstring or `#:` comment")
-    call = f"```python\n{heading}\n```" if heading != name else ""
+    call = f"```python\n{_folded(heading)}\n```" if heading != name else ""
     return "\n\n".join(filter(None, [f"### `{name}`", call, _prose(text), members]))
 
 
