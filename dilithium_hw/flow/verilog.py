@@ -10,7 +10,7 @@ from typing import Any
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 
-from ..tools.yosys import HIDE_ELEMENTS, run_yosys, yosys_version
+from ..tools.yosys import HIDE_ELEMENTS, KEEP_BOUNDARIES, run_yosys, yosys_version
 from .lint import lint_clean
 
 # `proc` leaves no combinational `always` block, which some simulators miss at time zero.
@@ -21,6 +21,7 @@ _SCRIPT = f"""\
 read_rtlil design.il
 hierarchy -top {{name}}
 {HIDE_ELEMENTS}
+{KEEP_BOUNDARIES}
 proc -norom
 memory_collect
 {{for_silicon}}
@@ -75,7 +76,8 @@ def to_verilog(
     Every other module's name starts with `name`, so that files of different names can share a
     project. The text depends only on the design and the tools' versions, which it states.
     `platform` may replace each `RAM`, with `get_ram`. With `asic`, ROMs are logic, nothing
-    has an initial value, and Keccak is shaped for gates.
+    has an initial value, and Keccak is shaped for gates. The modules that keep a hardened core's
+    shares and copies apart have the attribute `keep_hierarchy`.
     """
     check_module_name(name)
     platform = _Silicon(platform) if asic else platform

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from ..logic.boundary import BOUNDARY
 from .errors import ToolError
 from .folders import check_writable, lock_in_cache, stand_in
 
@@ -30,6 +31,16 @@ setparam -set RD_COLLISION_X_MASK 1'1 t:$mem_v2 a:no_rw_check %i"""
 #: Amaranth names an array's elements `x[1]`. Yosys 0.71's `synth_ecp5` can take that wire for bit
 #: 1 of `x`, and join two unrelated nets. So they lose those names before any synthesis or export.
 HIDE_ELEMENTS = "rename -hide w:*]*"
+
+#: Goes before any synthesis or export, so that shares stay apart and twins stay two. Vivado wants
+#: the attribute to be a word, and Yosys takes any word for true.
+KEEP_BOUNDARIES = f'setattr -mod -set keep_hierarchy "yes" a:{BOUNDARY} %m'
+
+#: Once every cell is mapped, they can lie in one module to be counted, timed and placed. Nothing
+#: that optimises may follow.
+LIFT_BOUNDARIES = """\
+setattr -mod -unset keep_hierarchy
+flatten -noscopeinfo"""
 
 
 def run_yosys(script: str, directory: Path, *, executable: str | None = None) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...tools.errors import ToolError
+from ...tools.yosys import KEEP_BOUNDARIES, LIFT_BOUNDARIES
 from .libraries import CELLS, Libraries
 from .sram import Macro
 
@@ -25,6 +26,7 @@ _SCRIPT = f"""\
 {{read}}
 hierarchy -check -top {{top}}
 setattr -unset init
+{KEEP_BOUNDARIES}
 proc
 flatten -noscopeinfo
 opt_clean
@@ -34,6 +36,7 @@ select -assert-none t:$_DLATCH* t:$_SR_*
 dfflibmap -liberty {CELLS} -dont_use *edfx*
 abc -liberty {CELLS} -dont_use *lpflow* -dont_use *probe* -dont_use *dly* \
 -constr abc.constr -script map.abc
+{LIFT_BOUNDARIES}
 hilomap -singleton -hicell sky130_fd_sc_hd__conb_1 HI -locell sky130_fd_sc_hd__conb_1 LO
 splitnets
 opt_clean -purge

@@ -16,7 +16,7 @@ from ...link.format import DEFAULT_BAUD
 from ...link.identity import Identity
 from ...profiles import COMPACT
 from ...profiles.tiny import TINY
-from ...tools.yosys import ALLOW_COLLISIONS, HIDE_ELEMENTS
+from ...tools.yosys import ALLOW_COLLISIONS, HIDE_ELEMENTS, KEEP_BOUNDARIES, LIFT_BOUNDARIES
 from ..verilog import rtlil_to_verilog
 from .board import Board
 from .capacity import check_fit, least_size
@@ -68,8 +68,10 @@ _LOADER = Tool(
 _YOSYS_SCRIPT = f"""\
 read_rtlil top.il
 {HIDE_ELEMENTS}
+{KEEP_BOUNDARIES}
 {ALLOW_COLLISIONS}
 {{synthesis}}
+{LIFT_BOUNDARIES}
 delete t:$scopeinfo
 tee -q -o {CELLS} stat -json
 write_json top.json

@@ -17,7 +17,7 @@ from amaranth.lib import wiring
 
 from ...logic.pipeline import delay
 from ...tools.errors import ToolError
-from ...tools.yosys import ALLOW_COLLISIONS, HIDE_ELEMENTS
+from ...tools.yosys import ALLOW_COLLISIONS, HIDE_ELEMENTS, KEEP_BOUNDARIES, LIFT_BOUNDARIES
 from .netlist import synthesise
 
 FIGURES = {
@@ -33,8 +33,11 @@ FIGURES = {
 _SCRIPT = f"""\
 read_rtlil core.il
 {HIDE_ELEMENTS}
+{KEEP_BOUNDARIES}
 {ALLOW_COLLISIONS}
-synth_ecp5 -json core.json
+synth_ecp5
+{LIFT_BOUNDARIES}
+write_json core.json
 """
 
 _NEXTPNR = (

@@ -8,7 +8,7 @@ from typing import Any
 from amaranth.lib import wiring
 
 from ...tools.errors import ToolError
-from ...tools.yosys import HIDE_ELEMENTS
+from ...tools.yosys import HIDE_ELEMENTS, KEEP_BOUNDARIES, LIFT_BOUNDARIES
 from .netlist import Netlist, synthesise
 
 FIGURES = {
@@ -21,11 +21,15 @@ FIGURES = {
     "path_to": "and ends in",
 }
 
+SYNTHESIS = "synth_xilinx -flatten -abc9 -family xc7 -noiopad -noclkbuf"
+
 # Without the `read_verilog`, `sta` would not know a flip-flop, and time straight through it.
 SCRIPT = f"""\
 read_rtlil core.il
 {HIDE_ELEMENTS}
-synth_xilinx -flatten -abc9 -family xc7 -noiopad -noclkbuf
+{KEEP_BOUNDARIES}
+{SYNTHESIS}
+{LIFT_BOUNDARIES}
 stat -tech xilinx
 write_json core.json
 read_verilog -overwrite -lib -specify +/xilinx/cells_sim.v

@@ -21,6 +21,7 @@ from dilithium_hw.logic.ram import RAM
 from dilithium_hw.tools.errors import ToolError
 from dilithium_hw.tools.yosys import run_yosys
 
+from ..test_boundaries import WIDTH, Twins
 from . import ready
 
 pytestmark = pytest.mark.slow
@@ -248,3 +249,8 @@ def test_a_rom_counts_with_the_module_that_it_feeds(libraries, tool):
     table = figures["modules"]["table"]
     assert (table["ff"], table["ge"]) == (16, figures["ge"])
     assert figures["total_mm2"] == figures["logic_mm2"] > 0
+
+
+def test_twins_that_are_kept_apart_are_both_mapped_and_counted(libraries, tool):
+    tool("sta")
+    assert sky130.measure(Twins(), libraries.root)["ff"] == 2 * WIDTH
