@@ -3,6 +3,7 @@
 Flattening and LUT mapping lose the hierarchy, and keeping it would change the result. But
 memories keep their names, and registers, DSPs and carry chains their `src` attribute, which is
 made to name their module. Every other cell counts with the module that most of its output ends in.
+A hardened core's boundaries stand until its cells are mapped, and are then flattened too.
 """
 
 import json
@@ -37,6 +38,8 @@ class Netlist:
     #: Yosys's name and version, and all that it said.
     creator: str
     log: str
+    #: The flat module, as Yosys's JSON has it.
+    module: dict[str, Any]
 
     def count(self, weights: dict[str, float], module: str | None = None) -> float:
         """The sum of the cells' weights, in all or within one module and its submodules."""
@@ -56,9 +59,14 @@ class Netlist:
         ]
 
 
-def synthesise(design: wiring.Component, script: str, directory: Path) -> Netlist:
+def elaborate(design: wiring.Component) -> str:
+    """The RTLIL of a design that is to go through several scripts."""
+    return rtlil.convert(design, name=TOP, emit_src=False)
+
+
+def synthesise(design: wiring.Component | str, script: str, directory: Path) -> Netlist:
     """Run a script that reads core.il and writes core.json. `$YOSYS` names another Yosys."""
-    text, memories = _tagged(rtlil.convert(design, name=TOP, emit_src=False))
+    text, memories = _tagged(design if isinstance(design, str) else elaborate(design))
     (directory / "core.il").write_text(text, encoding="utf-8")
     log = run_yosys(script, directory, executable=os.environ.get("YOSYS"))
     written = json.loads((directory / "core.json").read_text(encoding="utf-8"))
@@ -68,6 +76,7 @@ def synthesise(design: wiring.Component, script: str, directory: Path) -> Netlis
         cells={name: Cell(cell["type"], owners[name]) for name, cell in cells.items()},
         creator=written["creator"].partition(" (")[0],
         log=log,
+        module=written["modules"][TOP],
     )
 
 
