@@ -3,7 +3,7 @@
 Flattening and LUT mapping lose the hierarchy, and keeping it would change the result. But
 memories keep their names, and registers, DSPs and carry chains their `src` attribute, which is
 made to name their module. Every other cell counts with the module that most of its output ends in.
-A hardened core's boundaries stand until its cells are mapped, and are then flattened too.
+A hardened core's boundaries stand until its cells are mapped, and each counts within its own.
 """
 
 import json
@@ -96,6 +96,12 @@ def _tagged(netlist: str) -> tuple[str, dict[str, str]]:
     return "\n".join(lines) + "\n", memories
 
 
+def _boundary(cell: str) -> str:
+    """The module, with a dot, that was still apart when Yosys made this cell; or nothing."""
+    found = re.match(r"\$flatten((?:\\[\w.]+\.)+)\$(abc|auto)", cell)
+    return found[1].replace("\\", "") if found else ""
+
+
 def _owners(cells: dict[str, Any], memories: dict[str, str]) -> dict[str, str]:
     def bits(cell: Any, direction: str) -> list[int | str]:
         ports = (port for port, way in cell.get("port_directions", {}).items() if way == direction)
@@ -121,8 +127,12 @@ def _owners(cells: dict[str, Any], memories: dict[str, str]) -> dict[str, str]:
             asked.add(name)
             fed = [owner(reader) for bit in bits(cells[name], "output") for reader in readers[bit]]
             asked.remove(name)
-            if votes := Counter(filter(None, fed)):
+            boundary = _boundary(name)
+            inside = (part for part in fed if part and f"{part}.".startswith(boundary))
+            if votes := Counter(inside):
                 owners[name] = votes.most_common(1)[0][0]
+            elif boundary:
+                owners[name] = boundary.removesuffix(".")
             elif not fed or not asked:  # It only drives ports, or itself.
                 owners[name] = TOP
         return owners.get(name)
