@@ -28,7 +28,8 @@ def packaged(name: str) -> str:
 def bench_files(
     name: str, logic: Logic, configuration: Configuration, bus: str | None
 ) -> dict[str, str]:
-    drivers = [packaged(f"files/{driver}") for driver in _DRIVERS[bus]]
+    guards = ["entropy.v"] if configuration.machine.masked else []
+    drivers = [packaged(f"files/{driver}") for driver in (*_DRIVERS[bus], *guards)]
     models = map(_model, dict.fromkeys(logic.macros.values()))
     return {
         "Makefile": packaged("files/Makefile.in").replace("@NAME@", name),

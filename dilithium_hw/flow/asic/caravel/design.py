@@ -35,6 +35,11 @@ class CaravelDesign(Design):
             raise ValueError(f"Caravel's bus is wishbone, not {self.bus}")
         if self.seed_port or self.entropy_port:
             raise ValueError("Caravel has nothing to drive a seed or entropy port")
+        if self.configuration.machine.masked:
+            raise ValueError(
+                "a hardened core needs an entropy source for its masks, and Caravel has none; "
+                "leave out --caravel, and feed the macro's `entropy` pins from your own"
+            )
         if self.name not in (Design.name, TOP):
             raise ValueError(f"Caravel's top module must be named {TOP}")
         object.__setattr__(self, "name", TOP)
