@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..features import Features
 from ..machine.assembler import Listing
+from ..masking.walker import DRAIN
 from ..protocol import BEAT_BYTES, Algorithm, Command, CoreSignature, Operation, Status
 from .datapath import datapath_signature
 from .decoder import Decoder
@@ -18,11 +19,18 @@ from .wiper import Wiper
 WITNESS_BITS = 48
 
 
+def show_witness(m: Module, witness: Signal, *parts: Any) -> None:
+    if len(Cat(parts)) > len(witness):
+        raise ValueError(f"{len(Cat(parts))} bits of state do not fit a witness of {len(witness)}")
+    m.d.comb += witness.eq(Cat(parts))
+
+
 class Controller(wiring.Component):
     """Has a core's ports, and drives a datapath and, with slots, a vault.
 
     In a masked profile, a supported command raises `wants_masks` until it ends, and waits for
-    `has_masks`. `witness` shows the controller's state.
+    `has_masks`. `drops_masks` is high once nothing can need them. `witness` shows the controller's
+    state.
     """
 
     def __init__(self, configuration: Features, listing: Listing) -> None:
@@ -32,7 +40,8 @@ class Controller(wiring.Component):
         if configuration.slots:
             members["vault"] = Out(VaultSignature)
         if listing.profile.masked:
-            members |= {"wants_masks": Out(1), "has_masks": In(1), "witness": Out(WITNESS_BITS)}
+            members |= {"wants_masks": Out(1), "has_masks": In(1), "drops_masks": Out(1)}
+            members["witness"] = Out(WITNESS_BITS)
         super().__init__({**members, "datapath": In(datapath_signature(len(listing.tasks)))})
 
     def elaborate(self, platform: Any) -> Module:
@@ -181,7 +190,10 @@ class Controller(wiring.Component):
                     m.next = "Decode"
         if masked:
             state = command, fields_left, held_algorithm, running, fsm.state, wiper.en
-            m.d.comb += self.witness.eq(Cat(state, self.wants_masks))
+            show_witness(m, self.witness, *state, self.wants_masks)
+            # An idle core has wiped, or has verified, which takes no mask.
+            drained = wiper.en & wiper.address[DRAIN.bit_length()]
+            m.d.comb += self.drops_masks.eq(drained | fsm.ongoing("Idle"))
         return m
 
     def _drive_vault(self, m: Module, decoder: Decoder, wiper: Wiper) -> Any:

@@ -28,9 +28,10 @@ def add_copies(m: Module, core: Any, configuration: Features, listing: Listing) 
     for n, copy in enumerate(copies):
         m.submodules[f"copy{n}"] = copy
         connect(m, guard.copies[n], copy.core)
-        m.d.comb += [copy.mask.eq(masks.beat), copy.has_masks.eq(generator.running)]
+        m.d.comb += [copy.mask.eq(masks.beat), copy.offered.eq(core.entropy.valid)]
     connect(m, flipped(core.entropy), generator.entropy)
-    m.d.comb += [generator.en.eq(zero.wants_masks | one.wants_masks), core.alert.eq(guard.alert)]
+    m.d.comb += generator.seeding.eq(zero.seeding.as_value() & one.seeding.as_value())
+    m.d.comb += core.alert.eq(guard.alert)
 
     if listing.usage(Unit.HASHING).has(masked=1):
         m.submodules.chi = chi = ChiGates()

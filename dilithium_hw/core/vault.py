@@ -92,34 +92,34 @@ class Vault(wiring.Component):
         between_commands = ResetInserter(~control.active)
         depth = depth_for(platform, self._slots * _SLOT_WORDS)
         m.submodules.ram = ram = RAM(width=_WORD_BITS, depth=depth)
-        m.submodules.guard = guard = between_commands(Guard(self._slots))
+        m.submodules.keeper = keeper = between_commands(Gatekeeper(self._slots))
         m.submodules.reader = reader = between_commands(Reader())
         m.submodules.writer = writer = between_commands(Writer())
 
         m.d.comb += [
-            guard.request.eq(request),
-            guard.name.eq(self.i.payload),
-            guard.named.eq(self.i.valid),
-            guard.tag.eq(ram.read_data),
-            control.admitted.eq(guard.admitted),
-            control.refused.eq(guard.refused),
-            control.refusal.eq(guard.refusal),
-            reader.en.eq(guard.admitted & request.reads),
+            keeper.request.eq(request),
+            keeper.name.eq(self.i.payload),
+            keeper.named.eq(self.i.valid),
+            keeper.tag.eq(ram.read_data),
+            control.admitted.eq(keeper.admitted),
+            control.refused.eq(keeper.refused),
+            control.refusal.eq(keeper.refusal),
+            reader.en.eq(keeper.admitted & request.reads),
             reader.long.eq(request.long & ~request.of_root),
             reader.data.eq(ram.read_data),
-            writer.en.eq(guard.admitted & request.changes),
+            writer.en.eq(keeper.admitted & request.changes),
             writer.request.eq(request),
-            writer.lock.eq(guard.lock),
+            writer.lock.eq(keeper.lock),
             control.changing.eq(writer.busy),
         ]
-        self._pass_input(m, guard, reader)
+        self._pass_input(m, keeper, reader)
         self._pass_output(m, writer)
 
         m.d.comb += [
-            ram.read_en.eq(guard.looking | reader.reading),
-            ram.read_address.eq(within(ram, Cat(reader.word, guard.source))),
+            ram.read_en.eq(keeper.looking | reader.reading),
+            ram.read_address.eq(within(ram, Cat(reader.word, keeper.source))),
             ram.write_en.eq(writer.writing),
-            ram.write_address.eq(within(ram, Cat(writer.word, guard.number))),
+            ram.write_address.eq(within(ram, Cat(writer.word, keeper.number))),
             # A halted datapath gives zeros, which serve the wipe.
             ram.write_data.eq(writer.data),
         ]
@@ -131,8 +131,8 @@ class Vault(wiring.Component):
                     ram.write_address.eq(ram.read_address),
                     ram.write_data.eq(reader.data),
                 ]
-        with m.If(guard.looking):
-            tag = Cat(Const(_TAG_WORD, _Word), guard.number)
+        with m.If(keeper.looking):
+            tag = Cat(Const(_TAG_WORD, _Word), keeper.number)
             m.d.comb += ram.read_address.eq(within(ram, tag))
         with m.If(control.wipe.en & ~control.keep_slots):
             wipe_ram(m, ram, control.wipe, spared=Const(0))
@@ -140,12 +140,12 @@ class Vault(wiring.Component):
             m.d.comb += [ram.read_en.eq(1), ram.read_address.eq(_TAG_WORD + 1)]
         return m
 
-    def _pass_input(self, m: Module, guard: "Guard", reader: "Reader") -> None:
+    def _pass_input(self, m: Module, keeper: "Gatekeeper", reader: "Reader") -> None:
         with m.If(reader.busy):
             connect(m, reader.o, flipped(self.given))
         with m.Else():
             connect(m, flipped(self.i), flipped(self.given))
-        with m.If(guard.ready):
+        with m.If(keeper.ready):
             m.d.comb += self.i.ready.eq(1)
 
     def _pass_output(self, m: Module, writer: "Writer") -> None:
@@ -160,7 +160,7 @@ class Vault(wiring.Component):
         ]
 
 
-class Guard(wiring.Component):
+class Gatekeeper(wiring.Component):
     """Takes a command's slot fields, once it leaves reset, and judges each by its slot's tag.
 
     Members

@@ -40,7 +40,7 @@ def time_of(wires: Sequence[Wire]) -> int:
 
 
 class Place:
-    """A module. What lies in a `neutral` one says nothing of a secret, so any place may read it."""
+    """A module. Any place may read a `neutral` one, which holds masks or what doors have opened."""
 
     def __init__(self, m: Module, *, neutral: bool = False) -> None:
         self.m, self.neutral = m, neutral
@@ -158,11 +158,13 @@ class Circuit:
         self.one.m.d.comb += picked.eq(value)
         return Wire(self.one, picked, time + 2)
 
-    def door(self, name: str, shares: Shares, opens: Shares) -> Shares:
-        """A register for each share, which is zero unless its own copy opens it."""
+    def door(self, name: str, shares: Shares, opens: Shares, to: Place | None = None) -> Shares:
+        """A register for each share, which is zero unless its own copy opens it. Every place may
+        read them, or else the place `to` alone."""
         time = time_of([*shares, *opens])
         sides = zip((self.zero, self.one), shares, opens, strict=True)
-        return Shares(*(self.admit(name, side, share, on, time) for side, share, on in sides))
+        shown = (self.admit(name, side, share, on, time).at(time + 1) for side, share, on in sides)
+        return Shares(*(Wire(to or self.doors, value, time + 1) for value in shown))
 
     def admit(self, name: str, side: Place, value: Wire, opens: Wire, time: int) -> Wire:
         """One register of a door, for a value of cycle `time`."""

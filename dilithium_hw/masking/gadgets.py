@@ -179,7 +179,7 @@ def high_bits(
 
     picked = c.pick("level", entries, carry.zero, *choices, r, by=carry.one)
     # What this door shows is w1 less copy 1's quotient, so it is for copy 1 alone.
-    shown = c.door("level", Shares(r, picked), opens)
+    shown = c.door("level", Shares(r, picked), opens, to=c.one)
     total = c.one.register("levels", lambda x, y, h: (x ^ y) + h, *shown, quotients.one)
     w1 = c.one.register("w1", theirs.wrap, total)
     return c.admit("w1", c.one, w1, opens.one, time_of([w1]))

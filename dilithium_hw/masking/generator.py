@@ -65,43 +65,75 @@ def trivium(m: Module, state: Value, steps: int) -> tuple[Value, Value]:
     return Cat(registers), Cat(output)
 
 
-class Generator(wiring.Component):
-    """Takes `ENTROPY_WORDS` words each time that `en` rises, and forgets them when it falls.
+class Seeding(data.Struct):
+    """What one copy asks of the generator."""
 
-    Zero words give zero masks, which turns the masking off with no other sign.
+    #: Take a word of entropy, if one is on offer.
+    takes: 1
+    #: The seed is in. And its first output has been dropped.
+    seeded: 1
+    running: 1
+    #: Forget the seed.
+    clears: 1
 
-    Members
-    -------
-    en : high from when a command wants masks to its end
-    entropy : the seed
-    running : `masks` is fresh in every cycle from the next one on; until then it is zero
-    """
+
+class Seeder(wiring.Component):
+    """Counts `ENTROPY_WORDS` words each time that `en` rises, and then the warm-up. Each copy has
+    one, so that no flipped bit can skip the seeding unseen. It leaves `seeding.clears` low."""
 
     en: In(1)
-    entropy: In(stream.Signature(ENTROPY_BITS))
-    running: Out(1)
-    masks: Out(Masks)
+    offered: In(1)
+    seeding: Out(Seeding)
+    count: Out(range(ENTROPY_WORDS + WARM_UP))
 
     def elaborate(self, platform: Any) -> Module:
-        m = keep_apart(Module())
-        states = [Signal(STATE_BITS, name=f"state{n}") for n in range(_INSTANCES)]
+        m = Module()
+        seeded, running, count = Signal(), Signal(), self.count
+        m.d.comb += [
+            self.seeding.takes.eq(self.en & ~seeded),
+            self.seeding.seeded.eq(seeded),
+            self.seeding.running.eq(running),
+        ]
+        with m.If(~self.en):
+            m.d.sync += Cat(count, seeded, running).eq(0)
+        with m.Elif(count == ENTROPY_WORDS + WARM_UP - 1):
+            m.d.sync += running.eq(1)
+        with m.Elif(seeded | self.offered):
+            m.d.sync += [count.eq(count + 1), seeded.eq(seeded | (count == ENTROPY_WORDS - 1))]
+        return m
+
+
+class Generator(wiring.Component):
+    """Gives fresh `masks` in every cycle from the one after `seeding.running` rises until
+    `seeding.clears`, and zeros otherwise. So do zero words, with no other sign.
+
+    It has no reset. A command that is cut short, by whatever means, leaves shares in the gadgets,
+    which must have masks until they have drained. The wipe clears it after that.
+    """
+
+    seeding: In(Seeding)
+    entropy: In(stream.Signature(ENTROPY_BITS))
+    masks: Out(Masks)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.masks = Signal(Masks, name="masks", reset_less=True)
+
+    def elaborate(self, platform: Any) -> Module:
+        m, seeding = keep_apart(Module()), self.seeding
+        states = [Signal(STATE_BITS, name=f"state{n}", reset_less=True) for n in range(_INSTANCES)]
+        masks, flowing = self.masks, Signal(name="flowing", reset_less=True)
         steps = -(-Masks.as_shape().size // _INSTANCES)
         following, output = zip(*(trivium(m, state, steps) for state in states), strict=True)
-        count = Signal(range(ENTROPY_WORDS + WARM_UP))
-        seeded = Signal()
 
-        m.d.comb += self.entropy.ready.eq(self.en & ~seeded)
-        with m.If(seeded):
+        m.d.comb += self.entropy.ready.eq(seeding.takes)
+        with m.If(seeding.takes):
+            with m.If(self.entropy.valid):
+                m.d.sync += Cat(states).eq(Cat(self.entropy.payload, *states))
+        with m.Elif(seeding.seeded | flowing):
             m.d.sync += [state.eq(value) for state, value in zip(states, following, strict=True)]
-            with m.If(count == ENTROPY_WORDS + WARM_UP - 1):
-                m.d.sync += self.running.eq(1)
-            with m.Else():
-                m.d.sync += count.eq(count + 1)
-        with m.Elif(self.entropy.valid):
-            m.d.sync += Cat(states).eq(Cat(self.entropy.payload, *states))
-            m.d.sync += [count.eq(count + 1), seeded.eq(count == ENTROPY_WORDS - 1)]
-        with m.If(self.running):
-            m.d.sync += self.masks.eq(Cat(output))
-        with m.If(~self.en):
-            m.d.sync += [part.eq(0) for part in (*states, count, seeded, self.running, self.masks)]
+        with m.If(seeding.running | flowing):
+            m.d.sync += [masks.eq(Cat(output)), flowing.eq(1)]
+        with m.If(seeding.clears):
+            m.d.sync += [part.eq(0) for part in (*states, masks, flowing)]
         return m

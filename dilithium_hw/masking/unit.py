@@ -156,7 +156,8 @@ class GadgetUnit(wiring.Component):
 
         # VERDICT asks whether copy 1's tally is from L up to L + 1, where L is minus copy 0's.
         due = c.zero.register("due", lambda: (-zero.tally)[: len(zero.tally)])
-        rounds, judges = (self._each(lambda s, k=k: s.runs(k)) for k in _SPECIAL)
+        rounds = self._each(lambda side: side.runs(Gadget.ROUND))
+        judges = self._each(lambda side: side.runs(Gadget.VERDICT))
 
         def lower(rounds: Value, judges: Value, rest: Value, due: Value, low: Value) -> Value:
             return ~Mux(rounds, q - rest, Mux(judges, due, low))[:bits]
@@ -214,7 +215,3 @@ class GadgetUnit(wiring.Component):
             side.gives(share, *_ETAS)
         shown = c.door("keep", keep, self._each(lambda side: side.opens(*_ETAS)))
         return c.doors.register("kept", lambda x, y: x ^ y, *shown)
-
-
-#: The two that do not compare a coefficient as it is.
-_SPECIAL = (Gadget.ROUND, Gadget.VERDICT)

@@ -12,9 +12,11 @@ import pytest
 
 from dilithium_hw import Core
 from dilithium_hw.host import HangError
+from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Model
 from dilithium_hw.host.simulation.harness import Entropy
-from dilithium_hw.parameters import ML_DSA, ML_DSA_44, ML_KEM_512, SHAKE256
+from dilithium_hw.masking.walker import DRAIN
+from dilithium_hw.parameters import ML_DSA, ML_DSA_44, ML_KEM_512, SHAKE256, N
 from dilithium_hw.protocol import ENTROPY_WORDS, WIPE_LIMIT, CoreSignature, Status
 
 from .samples import KINDS, noise, prepared, public_use, secret_use
@@ -154,6 +156,28 @@ def test_neither_a_secret_nor_a_mask_outlasts_its_command(core):
     assert residue_beside(core, PS, lambda n: commands.sign(PS, None, bytes([n]))) == set()
 
 
+@slow
+@pytest.mark.parametrize("ending", ["abandon", "zeroize", "reset", "fault"])
+def test_shares_that_a_command_leaves_in_the_gadgets_keep_their_masks(core, ending):
+    """K is being refreshed while the rest of mu is awaited."""
+    core.run(LOAD)
+    word, (rnd, mu) = secret_use(PS, None, SEED)
+    core.harness.stall((0, 0.9 * (ending == "abandon"), 0, 0), seed=2)
+    core.start((word, [rnd, [*to_beats(mu)][:-1] + CLOSED if ending == "abandon" else mu]))
+    until(core, "copy0.datapath.codec.walker.feeder.reading")
+    with core.harness.trace(["copy0.datapath.halt", "generator.masks"]) as changes:
+        core.harness.step(20 * (ending != "abandon"))
+        if ending == "fault":
+            flip(core, "copy1.datapath.sequencer.counter")
+        elif ending != "abandon":
+            getattr(core.harness, ending)()
+        core.harness.wait_idle()
+    halted = next(c.cycle for c in changes if c.name.endswith("halt") and c.value)
+    masks = [c for c in changes if c.name.endswith("masks")]
+    assert halted < N and masks[-1].value == 0
+    assert [c.cycle for c in masks] == list(range(len(masks))) and len(masks) > halted + DRAIN
+
+
 def flip(core, name, bit=0):
     core.harness.restore({name: core.harness.get(name) ^ 1 << bit})
 
@@ -194,6 +218,16 @@ def test_a_fault_ends_any_command_once_its_input_is_taken(core, kind, cycle):
     assert (core.harness.finish().status, core.harness.output) == (expected, [])
     core.harness.stall(0)
     assert_wiped_and_shut(core, clean)
+
+
+@slow
+@pytest.mark.parametrize("register", ["seeded", "running", "count"])
+def test_no_flipped_bit_skips_the_entropy(core, register):
+    core.harness.offer_entropy(Entropy.NOTHING)
+    core.start(LOAD)
+    core.harness.step(10)
+    flip(core, f"copy0.seeder.{register}")
+    assert core.harness.finish().status is Status.BAD_KEY and core.harness.alert
 
 
 @slow

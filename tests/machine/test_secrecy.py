@@ -6,7 +6,7 @@ import re
 import pytest
 
 from dilithium_hw import Algorithm, Operation
-from dilithium_hw.isa.instructions import Function, Right, Sampling
+from dilithium_hw.isa.instructions import Condition, Function, Right, Sampling
 from dilithium_hw.isa.units import Unit
 from dilithium_hw.language import shares
 from dilithium_hw.language.coefficients import Term, add, check, fields_of, high_bits, pack, store
@@ -77,12 +77,39 @@ def shares_compared_between_the_copies(p):
 
 @refused("a slot takes a secret's shares", Operation.STORE)
 def public_bytes_stored_as_shares(p):
-    send(receive(p, 32, closes=True), closes=True)  # here
+    shares.open_block(secret(p), into=(opened := p.buffer(32)))
+    send(opened, closes=True)  # here
 
 
-@refused("a slot's secret must be received as one", Operation.DERIVE)
+@refused("a source must be declared secret", Operation.DERIVE)
 def a_root_taken_as_public(p):
     receive(p, 32, closes=True)  # here
+
+
+@refused("a seed must be declared secret", Operation.KEYGEN)
+def a_seed_taken_as_public(p):
+    receive(p, 32, closes=True)  # here
+
+
+@refused("opens what may yet be rejected")
+def a_response_opened_before_its_verdict_is_tested(p):
+    z = shares.tally_large(y := masked(p), 2, into=y)
+    shares.open_verdict(p)
+    shares.open_polynomial(z, into=z)  # here
+
+
+@refused("comes between a tally and its verdict")
+def a_way_past_the_verdict(p):
+    shares.tally_large(masked(p), 2)
+    p.finish(when=Condition.MU)  # here
+    shares.open_verdict(p)
+
+
+@refused("a later line masks this hash")
+def a_hash_that_is_masked_on_another_path(p):
+    key, common = secret(p), shake(p)
+    common.branch().squeeze(32)  # here
+    common.absorb(key).squeeze(32)
 
 
 @refused("a secret would steer this")

@@ -3,9 +3,10 @@
 import random
 from itertools import islice
 
+from amaranth import ClockDomain, Module, Signal
 from amaranth.sim import Simulator
 
-from dilithium_hw.masking.generator import STATE_BITS, WARM_UP, Generator, Masks
+from dilithium_hw.masking.generator import STATE_BITS, WARM_UP, Generator, Masks, Seeder
 from dilithium_hw.protocol import ENTROPY_WORDS
 
 MASK_BITS = Masks.as_shape().size
@@ -45,28 +46,36 @@ def expected(words):
         yield number(bit for stream in streams for bit in islice(stream, STEPS)) % 2**MASK_BITS
 
 
-def test_masks_follow_the_words_of_their_own_command():
-    generator, chance = Generator(), random.Random(1)
+def test_masks_follow_the_words_of_their_own_command_until_they_are_cleared():
+    m, chance = Module(), random.Random(1)
+    m.submodules.generator, m.submodules.seeder = generator, seeder = Generator(), Seeder()
+    m.domains.sync = sync = ClockDomain()
+    clear = Signal()
+    m.d.comb += [generator.seeding.eq(seeder.seeding), generator.seeding.clears.eq(clear)]
+    m.d.comb += seeder.offered.eq(generator.entropy.valid)
 
     async def bench(ctx):
         for _ in range(2):
-            ctx.set(generator.en, 1)
+            ctx.set(seeder.en, 1)
             words = []
-            while not ctx.get(generator.running):
+            while not ctx.get(seeder.seeding.running):
                 assert ctx.get(generator.masks).as_bits() == 0
                 ctx.set(generator.entropy.payload, word := chance.getrandbits(64))
                 ctx.set(generator.entropy.valid, valid := chance.getrandbits(1))
                 words += [word] * (valid & ctx.get(generator.entropy.ready))
                 await ctx.tick()
             assert len(words) == ENTROPY_WORDS
-            for masks in islice(expected(words), 4):
+            for cycle, masks in enumerate(islice(expected(words), 6)):
                 await ctx.tick()
                 assert ctx.get(generator.masks).as_bits() == masks
-            ctx.set(generator.en, 0)
-            assert not ctx.get(generator.entropy.ready)
+                assert not ctx.get(generator.entropy.ready)
+                ctx.set(seeder.en, cycle < 1)
+                ctx.set(sync.rst, cycle == 3)
+            ctx.set(clear, 1)
             await ctx.tick()
+            ctx.set(clear, 0)
 
-    simulator = Simulator(generator)
+    simulator = Simulator(m)
     simulator.add_clock(1e-8)
     simulator.add_testbench(bench)
     simulator.run()

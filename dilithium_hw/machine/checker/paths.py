@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import takewhile
 
 from ...isa.instructions import Action, Calculation, Condition, Control, Outlet, Transfer, facts
-from ...protocol import Algorithm, KeyForm, MessageForm, Operation, SlotUse, Status
+from ...protocol import SECRET_KEY, Algorithm, KeyForm, MessageForm, Operation, SlotUse, Status
 from ..program import Entry, Label, Program, ProgramError, Step, entry_name, is_straight
 from .contents import Access, Cell, Contents, common
 from .states import Flag, State, uses_ports
@@ -105,12 +105,18 @@ class _Walk:
         raise ProgramError(f"{self._name} runs on past this, with no finish", self._lines[-1].where)
 
     def _check_port(self, step: Step, state: State) -> None:
-        """Shares leave only into a slot, or by the door for a key. A slot's come in as shares."""
+        """Shares leave only into a slot, or by the door for a key. A seed comes in as shares."""
         t, ports = step.instruction, state.ports
         uses = {use for variant in self._variants for use in variant.slots}
         if not t.to_output:
-            from_slot = not ports.inputs and uses & {SlotUse.SEED, SlotUse.ROOT}
-            step.require(t.secret or not from_slot, "a slot's secret must be received as one")
+            for variant in self._variants:
+                seen = [f for f in variant.inputs if f.slot not in (SlotUse.WRITE, SlotUse.ERASE)]
+                for field in seen[ports.inputs :][:1]:
+                    # An expanded key has public parts too, and only its program knows which.
+                    is_secret = field.is_key and field is not SECRET_KEY
+                    step.require(
+                        t.secret or not is_secret, f"a {field.name} must be declared secret"
+                    )
         elif SlotUse.WRITE in uses:
             step.require(t.secret and t.outlet is Outlet.PORT, "a slot takes a secret's shares")
         elif t.outlet is Outlet.KEY:

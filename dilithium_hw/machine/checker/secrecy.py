@@ -16,6 +16,8 @@ from ...isa.instructions import (
     Calculation,
     Check,
     Coding,
+    Condition,
+    Control,
     Function,
     Gadget,
     Left,
@@ -70,6 +72,8 @@ class _Follower:
         self.hashes: dict[object, list[Step]] = defaultdict(list)
         self.masked: set[object] = set()
         self._tallied = 0
+        #: What WITHIN has stored since the last test of the flag.
+        self._unjudged: set[Hashable] = set()
 
     def of(self, step: Step, value: Value) -> Sharing:
         found = {self._sharings.get(part) for part in _parts(value)}
@@ -136,6 +140,11 @@ class _Follower:
                 step.require(t.right is Right.X, "additive shares cannot be split in parts")
         self.leave(step, sharings.pop())
 
+    def control(self, step: Step, t: Any) -> None:
+        step.require(not self._tallied, "this comes between a tally and its verdict")
+        if t.when is Condition.FAILED:
+            self._unjudged.clear()
+
     def _gadget(self, step: Step, t: Any) -> None:
         if t.gadget is Gadget.VERDICT:
             self._tallied = 0
@@ -144,7 +153,12 @@ class _Follower:
         for value in step.values_read:
             step.require(self.of(step, value) is takes, f"this takes a secret {takes.value}")
         step.require(takes is SUM or t.left is not Left.Z, "XOR shares cannot be added")
-        self._tallied += t.gadget is Gadget.WITHIN
+        if t.gadget is Gadget.WITHIN:
+            self._tallied += 1
+            self._unjudged.update(_parts(t.target) if t.result is Result.STORE else ())
+        if t.gadget is Gadget.OPEN:
+            parts = (part for value in step.values_read for part in _parts(value))
+            step.require(self._unjudged.isdisjoint(parts), "this opens what may yet be rejected")
         step.require(self._tallied <= _MOST_TALLIED, f"a tally has {_MOST_TALLIED} polynomials")
         if t.gadget is Gadget.ROUND:
             self.leave(step, PUBLIC, t.target)
@@ -159,12 +173,13 @@ def follow_secrets(p: Program) -> None:
         Transfer: follower.transfer,
         Calculation: follower.calculation,
         Coding: follower.coding,
+        Control: follower.control,
     }
     for step in p.steps:
-        if step.layout in rules:
-            rules[step.layout](step, step.instruction)
+        rules[step.layout](step, step.instruction)
     for owner in follower.masked:
         for step in follower.hashes[owner]:
             t = step.instruction
             step.require(not t.begin or t.function is Function.SHAKE256, "only SHAKE256 is masked")
+            step.require(t.secret or t.source is not Source.SPONGE, "a later line masks this hash")
             step.set(masked=1)
