@@ -10,7 +10,7 @@ from itertools import islice
 import commands
 import pytest
 
-from dilithium_hw import Core
+from dilithium_hw import Configuration, Core
 from dilithium_hw.host import HangError
 from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Model
@@ -37,12 +37,12 @@ def core(bench_for):
     return bench_for(ML_DSA, profile="hardened")
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 def test_it_has_two_more_ports_and_every_signature_operation():
     core = Core(profile="hardened")
+    core._MustUse__silence = True
     assert core.signature.members.keys() - CoreSignature().members.keys() == {"entropy", "alert"}
     assert (len(core.entropy.payload), len(core.alert)) == (64, 1)
-    assert core.configuration.operations == Core().configuration.operations
+    assert core.configuration.operations == Configuration.parse().operations
 
 
 @slow
@@ -164,17 +164,17 @@ def test_shares_that_a_command_leaves_in_the_gadgets_keep_their_masks(core, endi
     word, (rnd, mu) = secret_use(PS, None, SEED)
     core.harness.stall((0, 0.9 * (ending == "abandon"), 0, 0), seed=2)
     core.start((word, [rnd, [*to_beats(mu)][:-1] + CLOSED if ending == "abandon" else mu]))
-    until(core, "copy0.datapath.codec.walker.feeder.reading")
-    with core.harness.trace(["copy0.datapath.halt", "generator.masks"]) as changes:
+    until(core, reading := "copy0.datapath.codec.walker.feeder.reading")
+    with core.harness.trace([reading, "generator.masks"]) as changes:
         core.harness.step(20 * (ending != "abandon"))
         if ending == "fault":
             flip(core, "copy1.datapath.sequencer.counter")
         elif ending != "abandon":
             getattr(core.harness, ending)()
         core.harness.wait_idle()
-    halted = next(c.cycle for c in changes if c.name.endswith("halt") and c.value)
+    halted = next(c.cycle for c in changes if c.name == reading and not c.value)
     masks = [c for c in changes if c.name.endswith("masks")]
-    assert halted < N and masks[-1].value == 0
+    assert halted < N - 1 and masks[-1].value == 0
     assert [c.cycle for c in masks] == list(range(len(masks))) and len(masks) > halted + DRAIN
 
 
@@ -221,7 +221,7 @@ def test_a_fault_ends_any_command_once_its_input_is_taken(core, kind, cycle):
 
 
 @slow
-@pytest.mark.parametrize("register", ["seeded", "running", "count"])
+@pytest.mark.parametrize("register", ["seeding.seeded", "seeding.running", "count"])
 def test_no_flipped_bit_skips_the_entropy(core, register):
     core.harness.offer_entropy(Entropy.NOTHING)
     core.start(LOAD)
