@@ -22,7 +22,7 @@ struct State {
     int (*receive)(Model *, uint8_t *, size_t);
     Model *model;
   } streams;
-  uint64_t errors = 0, hangs = 0, draws = 0;
+  uint64_t errors = 0, hangs = 0, draws = 0, entropy_period = 0;
 };
 
 State &state(Model *model) { return *static_cast<State *>(model->driver.get()); }
@@ -33,6 +33,8 @@ State &state(Model *model) { return *static_cast<State *>(model->driver.get()); 
 // The entropy source counts, so that a test can tell which words were drawn.
 template <class Sample> void tick(Model *model, Sample &&sample) {
   IN(entropy____payload, state(model).draws + 1);
+  if (state(model).entropy_period)
+    IN(entropy____valid, model->cycle % state(model).entropy_period == 0);
   model->tick([&] {
     state(model).draws += OUT(entropy____ready) && OUT(entropy____valid);
     sample();

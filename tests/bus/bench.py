@@ -6,12 +6,12 @@ from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
 import pytest
-from amaranth import Module
+from amaranth import DomainRenamer, Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from dilithium_hw import Operation, Status
-from dilithium_hw.bus import AhbLite, Apb, Axi4Stream, Wishbone, registers, wrap
+from dilithium_hw.bus import AhbLite, Apb, Axi4Stream, CrossDomain, Wishbone, registers, wrap
 from dilithium_hw.core import Configuration
 from dilithium_hw.host.packets import to_beats
 from dilithium_hw.host.simulation import Model
@@ -60,11 +60,10 @@ def join(m, outer, inner):
 class Alone(wiring.Component):
     """A bus with no core in it: the core's ports are brought out instead."""
 
-    def __init__(self, bus, **ports):
-        self.peripheral = wrap(Socket(ONE_OF_EACH), bus, **ports)
-        super().__init__(
-            {**self.peripheral.signature.members, "core": In(CoreSignature(wiped_port=True))}
-        )
+    def __init__(self, bus, configuration=ONE_OF_EACH, **ports):
+        socket = Socket(configuration)
+        self.peripheral = wrap(socket, bus, **ports)
+        super().__init__({**self.peripheral.signature.members, "core": In(socket.signature)})
 
     def elaborate(self, platform):
         m = Module()
@@ -75,14 +74,18 @@ class Alone(wiring.Component):
 
 
 class Switchboard(wiring.Component):
-    """`select` gives the core to one of the buses, or to `bare`."""
+    """`select` gives the core to one of the buses, or to `bare`.
+
+    A hardened core is slow to compile, so `crossed` also puts a `CrossDomain` before it.
+    """
 
     def __init__(self, configuration):
-        self.configuration = configuration
+        self.configuration, self.hardened = configuration, configuration.machine.masked
         super().__init__(
             {
                 "select": In(range(BARE + 1)),
-                "bare": Out(CoreSignature(wiped_port=True)),
+                "bare": Out(CoreSignature(wiped_port=True, hardened=self.hardened)),
+                **({"crossed": In(1), "alert": Out(1)} if self.hardened else {}),
                 **Wishbone.MEMBERS,
                 **Axi4Stream.MEMBERS,
                 **Apb.MEMBERS,
@@ -98,6 +101,8 @@ class Switchboard(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         m.submodules.core = core = make_core(self.configuration, wiped_port=True)
+        if self.hardened:
+            core = self._detour(m, core)
         ports = Operation.LOAD in self.configuration.operations
         for index, bus in enumerate(BUSES):
             socket = Socket(self.configuration)
@@ -111,6 +116,17 @@ class Switchboard(wiring.Component):
             join(m, self.bare, core)
         return m
 
+    def _detour(self, m, core):
+        crossing = CrossDomain(Socket(self.configuration))
+        m.submodules.crossing = DomainRenamer({"core": "sync"})(crossing)
+        ports = core.signature.create(path=("detour",))
+        with m.If(self.crossed):
+            join(m, ports, crossing)
+            join(m, crossing.core, core)
+        with m.Else():
+            join(m, ports, core)
+        return ports
+
 
 class State(ctypes.Structure):
     """As in bench.cc."""
@@ -122,6 +138,8 @@ class State(ctypes.Structure):
         ("errors", c_uint64),
         ("hangs", c_uint64),
         ("draws", c_uint64),
+        #: Unless it is 0, the masters offer a word of entropy only once in so many cycles.
+        ("entropy_period", c_uint64),
     ]
 
 
@@ -136,17 +154,17 @@ class BusBench:
         self._write = model.function("bench_write", None, c_uint32, c_uint32, c_uint32)
         self.send_beat = model.function("bench_send_beat", c_int, c_uint64, c_uint32, c_int)
 
-    def reset(self, bus):
+    def reset(self, bus, cycles=1):
         self.bus, self.has_streams = bus, bus == "axi4-stream"
         inputs = {"seed_valid": 1, "entropy__valid": 1, "zeroize": 0, "rst": 1}
         inputs |= {"m_axis__tready": 0, "s_axis__tvalid": 0}
         for name, value in {**inputs, "select": (*BUSES, "bare").index(bus)}.items():
             self.model.set(name, value)
         self.model.fill_rams(seed=1)
-        self.model.step()
+        self.model.step(cycles)
         self.model.set("rst", 0)
         self.settle()
-        self.state.errors = self.state.hangs = self.state.draws = 0
+        self.state.errors = self.state.hangs = self.state.draws = self.state.entropy_period = 0
         return self
 
     def settle(self):

@@ -11,6 +11,7 @@ from formal import prove
 
 from dilithium_hw.bus import registers as reg
 from dilithium_hw.bus.ahb_lite import BUSY, IDLE, NONSEQ, SEQ
+from dilithium_hw.core import Configuration
 from dilithium_hw.protocol import ABANDON
 
 from .bench import Alone
@@ -21,9 +22,9 @@ NEVER = Const(0)
 
 
 class Proof:
-    def __init__(self, bus):
+    def __init__(self, bus, *configuration):
         self.m = Module()
-        self.dut = Alone(bus)
+        self.dut = Alone(bus, *configuration)
         self.m.submodules.dut = fragment = Fragment.get(self.dut, None)
         inside = fragment.find_subfragment("peripheral")
         #: Where a transfer has its effect.
@@ -212,6 +213,15 @@ DEPTHS = {"prove": 4, "bmc": 16}
 def test_the_rules_hold(name, tmp_path):
     bus, rules, mode = PROOFS[name]
     proof = Proof(bus)
+    rules(proof, None)
+    assert proof.holds(tmp_path, mode=mode, depth=DEPTHS[mode])
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("name", [name for name in PROOFS if name.startswith("axi")])
+def test_an_alert_breaks_no_rule_of_axi(name, tmp_path):
+    bus, rules, mode = PROOFS[name]
+    proof = Proof(bus, Configuration.parse(["ML-DSA-44"], profile="hardened"))
     rules(proof, None)
     assert proof.holds(tmp_path, mode=mode, depth=DEPTHS[mode])
 

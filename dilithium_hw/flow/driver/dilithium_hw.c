@@ -86,6 +86,17 @@ static dhw_result verdict(uint32_t status) {
   }
 }
 
+// Whether a hardened core shows this bit of HEALTH. A bus that reads as all ones shows nothing.
+static int suffers(const dhw_device *device, uint32_t bit) {
+  uint32_t health = device->features & DHW_FEATURES_HARDENED ? get(device, DHW_REG_HEALTH) : 0;
+  return health != UINT32_MAX && health & bit;
+}
+
+// A wait that has run out is `result`, unless entropy is to blame.
+static dhw_result why_stalled(const dhw_device *device, dhw_result result) {
+  return suffers(device, DHW_HEALTH_STARVED) ? DHW_NO_ENTROPY : result;
+}
+
 // Ending a command
 
 // Twice: once a LOAD has its key, the first does nothing, and the second drops the public key.
@@ -126,19 +137,22 @@ static void conclude(dhw_device *device) {
 
 // Fail the command. Any output that it may have begun to give is left as zeros.
 static void give_up(dhw_device *device, dhw_result result) {
-  int running = device->phase == RUNNING;
-  fail(device, result);
+  int running = device->phase == RUNNING, alert = running && dhw_alert(device);
+  fail(device, alert ? DHW_ALERT : result);
   if (device->transferring)
     device->dma->stop(device->streams->context);
   device->transferring = 0;
   // The core should not sit on half of a secret until the next command.
   if (device->build)
     abandon(device);
+  // AXI4-Stream cannot withdraw the transfer that it was offering, unless it is told to.
+  if (alert)
+    put(device, DHW_REG_CONTROL, DHW_CONTROL_ZEROIZE);
   if (running && device->sent == device->input_count)
     for (unsigned index = 0; index < device->output_count; index++)
       wipe(device->outputs[index].data, device->outputs[index].size);
   conclude(device);
-  if (running && device->operation >= DHW_OP_STORE && device->operation <= DHW_OP_ERASE)
+  if (running && !alert && device->operation >= DHW_OP_STORE && device->operation <= DHW_OP_ERASE)
     device->phase = SETTLING;
 }
 
@@ -173,7 +187,7 @@ static int shows(uint32_t status, uint32_t event) {
 static uint32_t transfer_begun(dhw_device *device, int failure) {
   device->transferring = device->dma != NULL;
   if (failure)
-    give_up(device, DHW_BUS_FAULT);
+    give_up(device, why_stalled(device, DHW_BUS_FAULT));
   return MOVED;
 }
 
@@ -191,7 +205,7 @@ static uint32_t follow_transfer(dhw_device *device) {
     if ((result = verdict(status)) == DHW_OK)
       return DHW_STATUS_TAMPERED;
   } else {
-    result = DHW_BUS_FAULT;
+    result = why_stalled(device, DHW_BUS_FAULT);
   }
   give_up(device, result);
   return MOVED;
@@ -297,13 +311,15 @@ static uint32_t take_status(dhw_device *device) {
   uint32_t status = get(device, DHW_REG_STATUS);
   if (status & DHW_STATUS_BUSY)
     return DHW_STATUS_DONE;
-  dhw_result result = verdict(status);
+  dhw_result result = dhw_alert(device) ? DHW_ALERT : verdict(status);
   if (device->phase == RUNNING && result != DHW_OK) {
     give_up(device, result);
     return MOVED;
   }
   // Only the core's code says whether a slot has changed. After a fault, it may hold anything.
-  if (!(status & DHW_STATUS_DONE))
+  if (result == DHW_ALERT)
+    device->result = DHW_ALERT;
+  else if (!(status & DHW_STATUS_DONE))
     device->result = DHW_ZEROIZED;
   else if (FIELD(status, DHW_STATUS_CODE) == DHW_CODE_OK)
     device->result = result == DHW_OK && device->result != DHW_BUS_FAULT ? DHW_OK : DHW_IN_DOUBT;
@@ -345,7 +361,7 @@ static dhw_result block(dhw_device *device) {
     } else if (++polls >= device->timeout) {
       if (device->phase == SETTLING)
         return DHW_IN_DOUBT;
-      give_up(device, DHW_TIMEOUT);
+      give_up(device, why_stalled(device, DHW_TIMEOUT));
       polls = 0;
     }
   }
@@ -685,6 +701,8 @@ int dhw_key_held(const dhw_device *device) {
   return (get(device, DHW_REG_STATUS) & DHW_STATUS_KEY_HELD) != 0;
 }
 
+int dhw_alert(const dhw_device *device) { return suffers(device, DHW_HEALTH_ALERT); }
+
 uint32_t dhw_cycles(const dhw_device *device) { return get(device, DHW_REG_CYCLES); }
 
 const char *dhw_result_name(dhw_result result) {
@@ -706,6 +724,8 @@ const char *dhw_result_name(dhw_result result) {
   case DHW_BUSY: return "BUSY";
   case DHW_ABANDONED: return "ABANDONED";
   case DHW_SELF_TEST_FAILED: return "SELF_TEST_FAILED";
+  case DHW_ALERT: return "ALERT";
+  case DHW_NO_ENTROPY: return "NO_ENTROPY";
   }
   return "unknown";
 }

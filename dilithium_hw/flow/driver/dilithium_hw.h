@@ -43,6 +43,9 @@ typedef enum {
   DHW_ABANDONED = -15,   // `dhw_abandon` ended the call.
   // A self-test has failed, now or earlier: see dilithium_hw_self_test.h.
   DHW_SELF_TEST_FAILED = -16,
+  // A hardened core's.
+  DHW_ALERT = -17,      // It has detected a fault, wiped every secret, and works again after reset.
+  DHW_NO_ENTROPY = -18, // A time-out, while the command waited for a word of `entropy`.
 } dhw_result;
 
 // How fields reach an axi4-stream core, usually by DMA. Each function returns 0 once the transfer
@@ -146,6 +149,8 @@ int dhw_supports(const dhw_device *device, dhw_operation operation, dhw_algorith
 // How many key slots it has. They are numbered from 0.
 unsigned dhw_slots(const dhw_device *device);
 int dhw_key_held(const dhw_device *device);
+// Whether a hardened core has detected a fault since its reset. Any other core answers 0.
+int dhw_alert(const dhw_device *device);
 // The cycles of the last command, from its acceptance to its status.
 uint32_t dhw_cycles(const dhw_device *device);
 const char *dhw_result_name(dhw_result result);
@@ -179,8 +184,9 @@ DHW_MUST_CHECK dhw_result dhw_lock_seed_port(dhw_device *device);
 // set whose seed it is. These five drop a held key. A slot over 127 is DHW_BAD_ARGUMENT.
 //
 // The slot has changed if the result is DHW_OK, even after a time-out or an abandon that came too
-// late. DHW_ZEROIZED has emptied every slot. After DHW_IN_DOUBT it may have changed: the bus failed
-// or the core has yet to answer, and `dhw_wait` asks again. Any other result leaves it as it was.
+// late. DHW_ZEROIZED and DHW_ALERT have emptied every slot. After DHW_IN_DOUBT it may have changed:
+// the bus failed or the core has yet to answer, and `dhw_wait` asks again. Any other result leaves
+// it as it was.
 DHW_MUST_CHECK dhw_result dhw_store(dhw_device *device, dhw_algorithm algorithm, unsigned slot,
                                     dhw_lock lock, const void *secret, size_t size);
 DHW_MUST_CHECK dhw_result dhw_store_seed_port(dhw_device *device, dhw_algorithm algorithm,

@@ -20,6 +20,8 @@ Result = enum.IntEnum(
     {name: int(n) for name, n in re.findall(r"DHW_(\w+) = (-?\d+),", driver_files()[HEADER])},
 )
 
+_QUESTIONS = "supports", "slots", "key_held", "alert", "cycles"
+
 _GUARD = b"\xa5" * 8
 
 
@@ -157,7 +159,7 @@ class Driver:
             result = self.library[f"dhw_{name}"](ctypes.byref(self.device), *converted)
             if result == Result.PENDING:
                 self._in_use = converted
-            return result if name in ("supports", "slots", "key_held", "cycles") else Result(result)
+            return result if name in _QUESTIONS else Result(result)
 
         return call
 
