@@ -30,6 +30,7 @@ EVERY_FILE = (
 MIXED = "-a ML-DSA-44 -a ML-KEM-512"
 FAST = "-a ML-DSA-44 --profile fast"
 TINY = "-a ML-DSA-44 --profile tiny"
+HARDENED = "-a ML-DSA-44 --profile hardened"
 
 HASH = [(command_word(Operation.HASH, Algorithm.SHA3_512), [bytes(range(100))])]
 KEYGENS = [
@@ -416,6 +417,34 @@ def test_a_tiny_core_behind_a_bus(generate, tool, tmp_path, options, commands):
     folder = generate(f"{TINY} {options} --fusesoc")
     run = simulate(tool, tmp_path, folder / "core_bench.sv", folder / "core.v")
     assert f"PASS: {commands} commands" in run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.nightly
+@pytest.mark.parametrize(
+    "options", ["", "--core-clock", *(f"--bus {bus}" for bus in BUSES), "--bus apb --core-clock"]
+)
+def test_a_hardened_core_hashes_from_an_unknown_state(generate, tool, tmp_path, options):
+    folder = generate(f"{HARDENED} --operations hash {options} --external-rams --asic --fusesoc")
+    assert_sound(folder, tool)
+    assert_no_initial_value(verilog_in(folder))
+    run = simulate(tool, tmp_path, folder / "core_bench.sv", *folder.glob("*.v"))
+    assert "PASS: 4 commands" in run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.nightly
+def test_a_whole_hardened_core_passes_its_bench(generate, tool, tmp_path):
+    """In Verilator, from random values: Icarus is too slow for its signatures."""
+    ports = "--bus axi4-stream --entropy-port --core-clock"
+    folder = generate(f"{HARDENED} {ports} --external-rams --asic --fusesoc")
+    assert_sound(folder, tool)
+    build = [tool("verilator"), "--binary", "--timing", "-Wno-fatal", "-o", "bench"]
+    subprocess.run(
+        [*build, folder / "core_bench.sv", *folder.glob("*.v")], cwd=tmp_path, check=True
+    )
+    run = [tmp_path / "obj_dir/bench", "+verilator+rand+reset+2"]
+    assert "PASS: 9 commands" in subprocess.check_output(run, text=True)
 
 
 @pytest.mark.slow

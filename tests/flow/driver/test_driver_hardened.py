@@ -124,6 +124,15 @@ def test_the_driver_gives_up_on_entropy_and_keeps_the_key(way, driver):
     assert hashes(driver)
 
 
+@pytest.mark.nightly
+def test_a_blocking_send_that_gives_up_is_blamed_on_entropy(bench, driver):
+    driver.attach(powered(bench, "axi4-stream"))
+    bench.model.set("entropy__valid", 0)
+    assert driver.hash(Algorithm.SHA3_256, MESSAGE, Buffer(32)) == Result.NO_ENTROPY
+    bench.model.set("entropy__valid", 1)
+    assert hashes(driver)
+
+
 def test_an_alert_wakes_a_pending_call(way, driver):
     cpu, digest = Cpu(way, driver), Buffer(2000)
     assert cpu.start("hash", Algorithm.SHAKE256, b"abc", digest) == Result.PENDING
