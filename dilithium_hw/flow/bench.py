@@ -23,17 +23,6 @@ always #3.7 core_clk = !core_clk;
 always @(negedge core_clk) core_rst = `RESET == `RESET_LEVEL;
 """
 
-_HARDENED = """
-// A source that stalls half of the time. Its words suit a simulation, and never a device.
-always @(posedge `CLOCK) begin
-  if (!{entropy}valid || {entropy}ready) begin
-    {entropy}valid <= $random < 0;
-    {entropy}payload <= {{$random, $random}};
-  end
-  if (commands > 0 && alert) fail("an alert");
-end
-"""
-
 # With two clocks, both resets last this many cycles of the slower, to fill the synchronisers.
 _CROSSING_RESET_CYCLES = 8
 
@@ -59,10 +48,6 @@ def bench(
     Fragment.get(logic, None)  # Or Amaranth warns that it was never used.
     parts = bench_files(top, logic, configuration, bus)
 
-    dut = parts["dut.vh"] + (_CORE_CLOCK if core_clock else "")
-    source = _HARDENED.format(entropy="entropy_" if bus else "entropy__")
-    driver = parts["driver.vh"] + (source if configuration.machine.masked else "")
-
     vectors = vector_files(configuration)
     first = {type(ps): ps.name for ps in reversed(configuration.algorithms)}
     cases = (*reversed(first.values()), "hash")
@@ -70,8 +55,12 @@ def bench(
     return filled(
         "bench.sv",
         top=top,
-        dut=textwrap.indent(dut, "  "),
-        driver=textwrap.indent(driver, "  "),
+        dut=textwrap.indent(parts["dut.vh"] + (_CORE_CLOCK if core_clock else ""), "  "),
+        driver=textwrap.indent(parts["driver.vh"], "  "),
         reset_cycles=_CROSSING_RESET_CYCLES if core_clock else 1,
-        steps="\n".join(f"    step_{step}({4 * len(value)}'h{value});" for step, value in steps),
+        count=len(steps),
+        steps="\n".join(
+            f"    steps[{n}] = {{STEP_{step.upper()}, 69'h{int(value, 16):x}}};"
+            for n, (step, value) in enumerate(steps)
+        ),
     )

@@ -28,8 +28,11 @@ def packaged(name: str) -> str:
 def bench_files(
     name: str, logic: Logic, configuration: Configuration, bus: str | None
 ) -> dict[str, str]:
-    guards = ["entropy.v"] if configuration.machine.masked else []
-    drivers = [packaged(f"files/{driver}") for driver in (*_DRIVERS[bus], *guards)]
+    drivers = [packaged(f"files/{driver}") for driver in _DRIVERS[bus]]
+    if configuration.machine.masked:
+        # Behind a bus, a pin's name has one underscore.
+        source = packaged("files/entropy.v")
+        drivers.append(source.replace("entropy__", "entropy_") if bus else source)
     models = map(_model, dict.fromkeys(logic.macros.values()))
     return {
         "Makefile": packaged("files/Makefile.in").replace("@NAME@", name),

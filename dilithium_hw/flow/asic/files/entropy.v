@@ -11,5 +11,5 @@ always @(negedge `CLOCK) begin
   if (entropy_taken || !entropy__valid)
     entropy__payload = {$random(entropy_seed), $random(entropy_seed)};
   entropy__valid = 1;
-  if (alert) fail("the core raised its alert");
+  if (alert && `RESET != `RESET_LEVEL) fail("the core raised its alert");
 end
