@@ -1,8 +1,10 @@
 """A real hardened core on the serial link. One that only hashes is enough to fault and starve."""
 
 import hashlib
+from pathlib import Path
 
 import pytest
+from dilithium_py.ml_dsa import ML_DSA_44
 
 from dilithium_hw import host as today
 from dilithium_hw.core import Configuration
@@ -11,6 +13,7 @@ from dilithium_hw.host.simulation.emulator import CLOCK, Emulator
 from dilithium_hw.link.format import MAX_PAYLOAD
 from dilithium_hw.link.identity import Health
 
+from .emulated import running
 from .wire import Wire
 
 pytestmark = pytest.mark.slow
@@ -106,3 +109,22 @@ def test_the_released_client_works_and_takes_no_fault_for_success(wire, released
         client.hash("SHAKE256", MESSAGE, 200)
     with pytest.raises(host.UnsupportedError):
         hashes(host.Client(host.SerialTransport(wire)))
+
+
+@pytest.mark.nightly
+def test_the_commands_on_an_emulated_signer(cxx, cli):
+    seed = bytes(range(32))
+    _, secret_key = ML_DSA_44.key_derive(seed)
+    Path("seed").write_text(seed.hex())
+    with running("emulate", "--profile", "hardened", "-a", "ML-DSA-44", "--slots", "1") as port:
+        for line in (
+            "demo",
+            "slot store --slot 0 --secret seed",
+            "pubkey --slot 0 --public public",
+            "sign --slot 0 --deterministic seed --signature sig",
+            "verify --public public seed --signature sig",
+        ):
+            status, _, err = cli(f"{line} -a ML-DSA-44 --profile hardened --port {port}")
+            assert status == 0, err
+    signature = ML_DSA_44.sign(secret_key, seed.hex().encode(), deterministic=True)
+    assert Path("sig").read_bytes() == signature

@@ -1,5 +1,6 @@
 """A hardened core as a macro."""
 
+import os
 import re
 from itertools import combinations
 from pathlib import Path
@@ -13,6 +14,7 @@ from dilithium_hw.flow.asic.folder import Folder
 
 from . import ready
 from .test_bench import icarus  # noqa: F401
+from .test_flows import YOSYS, pdk, python_of, run  # noqa: F401
 
 HASHER = Configuration.parse(None, ["hash"], "hardened")
 
@@ -51,3 +53,18 @@ def test_the_whole_core_has_its_rams_twice_and_passes(tool, tmp_path):
         assert abs(a.x - b.x) > width or abs(a.y - b.y) > height
     passed, log = ready.bench(tmp_path)
     assert passed and log.count("PASS") == 4, log
+
+
+@pytest.mark.slow
+@pytest.mark.nightly
+def test_librelane_keeps_the_copies_apart(python_of, pdk, tool, tmp_path):  # noqa: F811
+    tool("verilator")
+    write_folder(tmp_path / "design", Folder(Design(HASHER)).files())
+    (tmp_path / "yosys").write_text(YOSYS.format(python=python_of("librelane")))
+    (tmp_path / "yosys").chmod(0o755)
+    path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    step = "Checker.NetlistAssignStatements"
+    results, metrics = run(tmp_path / "design", pdk, "librelane", step, path)
+    assert metrics["design__instance_unmapped__count"] == 0
+    (netlist,) = results.glob("*-yosys-synthesis/*.nl.v")
+    assert len(re.findall(r"^module \w+__copy[01]\(", netlist.read_text(), re.M)) == 2
