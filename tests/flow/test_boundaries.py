@@ -5,11 +5,15 @@ import re
 
 import pytest
 from amaranth import Module, Signal
+from amaranth.back import rtlil
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from dilithium_hw import Core
 from dilithium_hw.flow import to_verilog
+from dilithium_hw.flow.boards.capacity import read_size
+from dilithium_hw.flow.boards.findings import CELLS
+from dilithium_hw.flow.boards.toolchains import _YOSYS_SCRIPT
 from dilithium_hw.flow.report import ecp5, xc7
 from dilithium_hw.logic.boundary import keep_apart
 from dilithium_hw.tools.yosys import run_yosys
@@ -75,3 +79,12 @@ def test_xc7_keeps_twins_and_counts_them_in_their_modules():
 def test_ecp5_keeps_twins():
     ports = WIDTH + 2 * WIDTH
     assert ecp5.measure(Twins())["ff"] == ports + 2 * WIDTH
+
+
+@pytest.mark.slow
+def test_a_boards_script_keeps_twins_and_gives_nextpnr_one_module(tmp_path):
+    (tmp_path / "top.il").write_text(rtlil.convert(Twins(), name="top"))
+    run_yosys(_YOSYS_SCRIPT.format(synthesis="synth_ecp5 -top top"), tmp_path)
+    cells = json.loads((tmp_path / "top.json").read_text())["modules"]["top"]["cells"]
+    assert [cell["type"] for cell in cells.values()].count("TRELLIS_FF") == 2 * WIDTH
+    assert read_size(tmp_path / CELLS)[0] >= 2 * WIDTH

@@ -162,6 +162,6 @@ def _names(wires: dict[str, list[Net]]) -> dict[tuple[str, Net], list[str]]:
     names = defaultdict(list)
     for path, nets in wires.items():
         module, _, name = path.partition("$")[0].rpartition(".")
-        for net in nets:
+        for net in nets if name else ():
             names[module or TOP, net].append(name)
     return names

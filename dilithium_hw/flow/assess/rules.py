@@ -14,7 +14,7 @@ _SIDES = (
     ("copy1", "gadgets.share1", "chi.gates1", "gadgets.gates"),
 )
 
-#: The registers of a copy, beside its controller's, that hold no data: by module and name.
+#: A copy's registers that hold no data, beside its controller and seeder: by module and name.
 _CONTROL = {
     "datapath": "alarm",
     "datapath.sequencer": "pc|counter|failed",
@@ -30,7 +30,7 @@ _CONTROL = {
     "datapath.hashing.polynomials.sampler": "i__ready",
     "datapath.hashing.sponge": "absorbing|paused",
     "datapath.hashing.sponge.keccak": "busy|masked|shifting",
-    "vault.guard": "fsm_state",
+    "vault.keeper": "fsm_state",
     "vault.reader": "busy",
 }
 
@@ -61,7 +61,7 @@ def _side(store: Store) -> int | None:
 
 def _is_control(store: Store) -> bool:
     copy, _, module = store.module.partition(".")
-    if copy in COPIES and module.startswith("controller"):
+    if copy in COPIES and module.startswith(("controller", "seeder")):
         return True
     return copy in COPIES and module in _CONTROL and store.is_named(_CONTROL[module])
 
@@ -143,7 +143,7 @@ def _user(store: Store) -> str:
 
 
 def _masks(graph: Graph, stores: list[Store]) -> Iterator[str]:
-    random = {store for store in stores if not store.is_named("running|seeded")}
+    random = set(stores)
     users = defaultdict(list)
     for store in graph.stores:
         if not store.within("generator"):
