@@ -6,7 +6,11 @@ import commands
 import pytest
 from oracle import SIGN, Word
 
+from dilithium_hw.core import listing_for
 from dilithium_hw.host.packets import to_beats
+from dilithium_hw.isa.instructions import Result
+from dilithium_hw.isa.units import Unit
+from dilithium_hw.machine.sequencer import FETCH_AHEAD
 from dilithium_hw.parameters import (
     DILITHIUM2,
     HASHES,
@@ -27,6 +31,7 @@ from .samples import ciphertext_for, mu_taking, noise, sign_mu
 
 HANDSHAKES = ("cmd__ready", "i__ready", "o__valid", "status__valid", "key_held")
 RAM_CONTROLS = ("read_en", "read_address", "write_en", "write_address")
+PC = "copy0.datapath.sequencer.pc"
 
 #: Under `signing_key` 1 and 2 of ML-DSA-44, the same attempts at this mu are rejected. One of them
 #: fails in its first row under one key, and only in its last row under the other.
@@ -42,13 +47,21 @@ def observed(bench, command, expect):
     bench.interrupt("zeroize")
     controls = [f"{ram}.{port}" for ram in bench.rams for port in RAM_CONTROLS]
     assert controls
-    with bench.harness.trace([*HANDSHAKES, *controls]) as changes:
+    masked = bench.configuration.machine.masked
+    with bench.harness.trace([*HANDSHAKES, *controls, *[PC] * masked]) as changes:
         bench.run(command, expect)
     if Word(command[0]).operation != SIGN or expect is not Status.OK:
         return changes
     # A signature's hints are public, and decide in which cycles the rows of their list fill up.
     # So once it has begun to leave, the order of the writes counts, and not their cycles.
     leaving = next(c.cycle for c in changes if c.name == "o__valid" and c.value)
+    if masked:  # It lists them sooner, to compare the copies' lists.
+        lists = {
+            address + FETCH_AHEAD
+            for address, task in enumerate(listing_for(bench.configuration).tasks)
+            if task.unit is Unit.CODEC and task.instruction.result is Result.HINT_LIST
+        }
+        leaving = max(c.cycle for c in changes if c.name == PC and c.value in lists)
     timed = [c for c in changes if c.cycle < leaving or ".write_" not in c.name]
     return timed + [write for ram in bench.rams for write in writes(changes, ram, leaving)]
 
