@@ -8,6 +8,7 @@ from ..core import Configuration
 from ..features import OPERATIONS
 from ..host import Client, SerialTransport, Transport, simulate
 from ..host.simulation import SIMULATORS
+from ..host.uart import require_masks
 from ..link.format import DEFAULT_BAUD
 from ..parameters import HASHES, ML_DSA, ML_KEM, ROUND3, HashParameters, Parameters
 from ..profiles import COMPACT, PROFILES
@@ -92,11 +93,11 @@ def open_board(args: argparse.Namespace, *, quiet: bool = False) -> SerialTransp
     transport = SerialTransport(args.port, args.baud or DEFAULT_BAUD)
     if not quiet:
         print(f"{args.port}: {transport.identity}", file=sys.stderr)
-    built = transport.configuration
-    # Every profile gives the same bytes, so nothing else would show that a key went unmasked.
-    if PROFILES[args.profile].masked and not built.machine.masked:
+    try:
+        require_masks(PROFILES[args.profile], transport.configuration, args.port)
+    except ValueError:
         transport.close()
-        raise ValueError(f"{args.port} has a {built.profile} core, not a {args.profile} one")
+        raise
     return transport
 
 

@@ -15,6 +15,7 @@ from ..core import Configuration
 from ..link.format import COMMAND_BYTES, CYCLES_BYTES, DEFAULT_BAUD, MAX_PAYLOAD, Kind, check_baud
 from ..link.frames import DELIMITER, LONGEST, Frame
 from ..link.identity import Health, Identity
+from ..profiles import Profile
 from ..protocol import Command, Operation, Status
 from .packets import chunks_of
 from .transport import (
@@ -104,7 +105,8 @@ class SerialTransport(Transport):
             return failure
         self._greet()
         health = self.identity.health or Health()
-        if health.starved and not health.alert:
+        # Entropy that came late, but before the command was abandoned, leaves a true verdict.
+        if health.starved and not health.alert and failure.status is Status.BAD_LENGTH:
             raise NoEntropyError(
                 f"{self._port.name}: the board's entropy source has stopped, or is too slow; "
                 "the command was abandoned"
@@ -259,3 +261,10 @@ def _open(name: str, baud: int) -> serial.Serial:
     with suppress(AttributeError, NotImplementedError, ValueError):
         port.set_low_latency_mode(True)
     return port
+
+
+def require_masks(wanted: Profile, built: Configuration, port: str) -> None:
+    """Raise `ValueError` if a masked core is wanted, and the one on the port is not. Every profile
+    gives the same bytes, so nothing else would show that a key went unmasked."""
+    if wanted.masked and not built.machine.masked:
+        raise ValueError(f"{port} has a {built.profile} core, not a {wanted.name} one")

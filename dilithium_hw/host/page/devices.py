@@ -12,7 +12,7 @@ from ...link.format import DEFAULT_BAUD
 from ...parameters import Parameters
 from ...profiles import COMPACT, Profile
 from ..client import Client
-from ..uart import SerialTransport
+from ..uart import SerialTransport, require_masks
 
 SIMULATOR = "simulator"
 
@@ -27,7 +27,7 @@ _COMPILING = (
 
 class Devices:
     """`simulate(ps, name)` opens a simulated core of the named profile that has the set `ps`. The
-    page's simulator is of `profile`.
+    page's simulator is of `profile`. If that is masked, so must every board be.
 
     Without `ports`, the USB serial ports that are plugged in are offered. The page can name no
     other, and a port is open only during a request, so that other programs can have it in between.
@@ -95,5 +95,6 @@ class Devices:
             raise ValueError(f"there is no device {name!r}; is it plugged in?")
         report({"stage": f"Waiting for {name}."})
         with self._board_lock, SerialTransport(name, self._baud) as board:
+            require_masks(self._profile, board.configuration, name)
             report({"stage": f"{name} is at work."})
             yield board

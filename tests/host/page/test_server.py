@@ -60,6 +60,13 @@ def test_an_alert_is_shown_in_place_of_a_verdict(ask, monkeypatch):
     assert list(reply) == ["error"] and "detected a fault" in reply["error"]
 
 
+@pytest.mark.parametrize("server", ["hardened"], indirect=True)
+def test_a_hardened_page_sends_nothing_to_an_unmasked_board(server, ask):
+    reply = ask("verify", device="board", key=PUBLIC, signature=bytes(ML_DSA_44.signature_size))
+    assert reply == {"error": "board has a compact core, not a hardened one"}
+    assert server.cores.log == []
+
+
 def test_it_listens_on_loopback_only(server):
     assert server.socket.getsockname()[0] == "127.0.0.1"
 
