@@ -5,7 +5,7 @@ on leakage and on random faults.
 """
 
 import hashlib
-from itertools import islice
+from itertools import count, islice
 
 import commands
 import pytest
@@ -19,7 +19,8 @@ from dilithium_hw.masking.walker import DRAIN
 from dilithium_hw.parameters import ML_DSA, ML_DSA_44, ML_KEM_512, SHAKE256, N
 from dilithium_hw.protocol import ENTROPY_WORDS, WIPE_LIMIT, CoreSignature, Status
 
-from .samples import KINDS, noise, prepared, public_use, secret_use
+from .crafting import attempts
+from .samples import KINDS, noise, prepared, public_use, secret_use, sign_mu
 from .test_protocol import CLOSED, random_run, spoilt
 from .test_slots import CORES
 from .test_timing import observed
@@ -265,6 +266,27 @@ def test_one_copys_verdict_does_not_make_verify_accept(core, copy):
     until(core, flag := f"copy{copy}.datapath.sequencer.failed")
     flip(core, flag)
     assert core.harness.finish().status is Status.REJECTED and core.harness.alert
+
+
+@slow
+@pytest.mark.parametrize(("vector", "cases"), [("r0", 4), ("z", 1)])
+def test_an_attempt_that_is_forced_to_pass_does_not_leave(core, vector, cases):
+    """About half of those that fail by r0 alone would verify, and each would tell of the key."""
+    harness, verdict = core.harness, "gadgets.doors.failed"
+    core.run(LOAD)
+    loaded = harness.snapshot()
+    firsts = ((mu, next(attempts(PS, SECRET_KEY, mu))) for mu in (noise(n, 64) for n in count()))
+    mus = (mu for mu, first in firsts if [fault.vector for fault in first.faults] == [vector])
+    for mu in islice(mus, cases):
+        harness.reset()
+        harness.wait_idle()
+        harness.restore(loaded)
+        core.start(sign_mu(PS, None, mu))
+        harness.step(15_000)
+        until(core, verdict)
+        flip(core, verdict)
+        assert (harness.finish().status, harness.output) == (Status.BAD_KEY, [])
+        assert harness.alert
 
 
 @slow
