@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 from ..host import AlertError, CoreError, TransportError
 from ..tools.errors import ToolError
 from . import (
+    assess,
     build,
     decaps,
     demo,
@@ -52,6 +53,7 @@ COMMANDS = (
     kat,
     generate,
     report,
+    assess,
     build,
     harden,
     emulate,

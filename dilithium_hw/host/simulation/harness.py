@@ -13,12 +13,15 @@ from ...core import Configuration
 from ...protocol import WIPE_LIMIT, Status
 from ..packets import sending, to_fields
 from ..transport import Field, HangError, ProtocolError, Response, hang_limit
+from .compiler import Recipe
 from .cores import core_recipe
 from .model import BURST, Model
 
 #: Bytes that a beat takes in C++, and how many beats are queued there at a time.
 _BEAT_STRIDE = 12
 _BATCH = 4096
+
+DRIVER = Path(__file__).with_suffix(".cc")
 
 
 class _Event(enum.IntEnum):
@@ -73,18 +76,19 @@ class Harness(Model):
 
     A `Configuration` stands for the `Core` built with it, and is found in the cache with no
     elaboration; a component is always elaborated. `noise` seeds what the RAMs hold at power-up.
-    The core is idle when this returns.
+    The core is idle when this returns. Another `driver` must contain `DRIVER`.
     """
 
     def __init__(
         self,
-        core: wiring.Component | Configuration,
+        core: wiring.Component | Configuration | Recipe,
         *,
         noise: int | None = None,
         waveform: str | Path | None = None,
+        driver: Path = DRIVER,
     ) -> None:
         design = core_recipe(core) if isinstance(core, Configuration) else core
-        super().__init__(design, Path(__file__).with_suffix(".cc"), waveform=waveform)
+        super().__init__(design, driver, waveform=waveform)
         self._shared = self.function("harness_attach", POINTER(_Shared))().contents
         self._shared.wipe_limit = WIPE_LIMIT
         self._beats: Iterator[int] = iter(())
