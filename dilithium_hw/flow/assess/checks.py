@@ -39,7 +39,7 @@ class Assessment:
     def _findings(self, check: str) -> Iterable[Finding]:
         match check:
             case "separation":
-                configuration = Configuration.parse(profile="hardened")
+                configuration = Configuration.parse(profile="hardened", slots=2).with_recover()
                 yield from separation.findings(configuration, short=self.short)
             case "probing":
                 yield from probing.findings(short=self.short)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...host.packets import to_fields
 from ...host.transport import HangError, ProtocolError
 from ...isa.instructions import ATTEMPTS
+from ...isa.ports import ROW_BYTES
 from ...parameters import N
 from ...protocol import KeyForm, Operation, Status
 from .bench import Bench, Request, signing
@@ -124,6 +125,17 @@ class Signing(Target):
             self.message = chance.randbytes(32)
         super().__init__(bench, signing(self.message))
         (self.signature,) = to_fields(self._output)
+        self._rejected = self._bytes_at_rejection()
+
+    def _bytes_at_rejection(self) -> bytes:
+        """The byte memory as the first attempt fails. It still holds that attempt's challenge."""
+        bench = self.bench
+        self.go_to(0)
+        while not bench.get(self._counters[0]):
+            bench.step(8)  # Too few for the next attempt to write.
+        rows = bench.get(f"{bench.copies[0]}datapath.memory.rows.cells")
+        bench.load(self._idle)
+        return b"".join(row.to_bytes(ROW_BYTES, "little") for row in rows)
 
     def _passes(self, bench: Bench, attempt: int) -> bool:
         """Whether one attempt at the message would, counting from 0."""
@@ -166,10 +178,15 @@ class Signing(Target):
         return Outcome.EXHAUSTED if exhausted else Outcome.REFUSED
 
     def _is_harmless(self, output: list[int]) -> bool:
-        """Whether it is a whole signature that a clean core accepts, with a y of its own."""
+        """Whether it is a whole signature that a clean core accepts, with a y of its own.
+
+        The rejected attempt is not, though it may verify: its release would tell of the key.
+        """
         try:
             (signature,) = to_fields(output)
         except (ProtocolError, ValueError):
+            return False
+        if signature[: SET.c_tilde_size] in self._rejected:
             return False
         self.bench.load(self._idle)
         valid = accepts(self.bench, verifying(self.public_key, signature, self.message))

@@ -74,7 +74,7 @@ class _Plan(NamedTuple):
     design: Callable[[], Recipe] = designs.hardened
 
 
-_MASKS_OFF = "masks off"
+_MASKS_OFF, _NO_REGISTER = "masks off", "chi's plane register removed"
 
 _PLANS = (
     _Plan(SecretVectors, 1_000, 48),
@@ -85,7 +85,8 @@ _PLANS = (
     _Plan(SigningSeed, 64, 0, _MASKS_OFF),
     _Plan(WholeSignatures, 48, 0, _MASKS_OFF),
     _Plan(Derivation, 64, 48, _MASKS_OFF),
-    _Plan(SigningSeed, 200, 100, "chi's plane register removed", designs.without_plane_register),
+    _Plan(SigningSeed, 200, 100, _NO_REGISTER, designs.without_plane_register),
+    _Plan(WholeSignatures, 100, 0, _NO_REGISTER, designs.without_plane_register),
 )
 
 
