@@ -181,7 +181,9 @@ def measure(
 
 
 def rewrite(reports: dict[str, Report], routed: dict[str, Report]) -> None:
-    ours = (reports[name]["cycles"][ps.name] for name in COMPARED for ps in ML_DSA)
+    # A hardened core's first attempt includes its final check, which the estimated designs lack.
+    plain = [name for name in COMPARED if name != "hardened"]
+    ours = (reports[name]["cycles"][ps.name] for name in plain for ps in ML_DSA)
     if any(each["sign_rejected"] < REJECTED_SHARE * each["sign"] for each in ours):
         sys.exit("lower REJECTED_SHARE: the estimates no longer err on the published designs' side")
     fill(blocks(reports, routed))

@@ -78,7 +78,7 @@ OURS = "this core"
 _SLICES = {"lut": 1 / 4, "ff": 1 / 8, "bram": 200, "dsp": 100}
 
 #: Where a design gives no mean, a rejected attempt counts as this part of its first one. That is
-#: no more than in any of our cores, so as to err on its side.
+#: no more than in any of our unmasked cores, so as to err on its side.
 REJECTED_SHARE = 0.45
 
 _LEVELS = {ps.name: new for new, old in zip(ML_DSA, ROUND3, strict=True) for ps in (new, old)}
