@@ -45,7 +45,8 @@ class MaskedCodec(wiring.Component):
         m.submodules.walker = walker = Walker(self._walked)
         connect(m, walker.y, flipped(self.y))
         connect(m, walker.gadgets, flipped(self.gadgets))
-        accepted, walks = Signal(), offered.gadget != Gadget.NONE
+        accepted = Signal()
+        walks = offered.gadget != Gadget.NONE
         m.d.comb += [
             self.idle.eq(codec.idle & walker.idle),
             self.instruction.ready.eq(self.idle),

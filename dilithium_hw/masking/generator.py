@@ -88,7 +88,9 @@ class Seeder(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        seeded, running, count = Signal(), Signal(), self.count
+        seeded = Signal()
+        running = Signal()
+        count = self.count
         m.d.comb += [
             self.seeding.takes.eq(self.en & ~seeded),
             self.seeding.seeded.eq(seeded),

@@ -46,7 +46,8 @@ class MaskedKeccak(Keccak):
         return m
 
     def _count(self, m: Module, number: Signal) -> None:
-        shifting, sharing = self._shifting, Signal()
+        shifting = self._shifting
+        sharing = Signal()
         phase = Signal(range(ROUND_CYCLES))
         steps = self.busy & self.masked
         last = phase == ROUND_CYCLES - 1

@@ -51,7 +51,8 @@ class NarrowArithmetic(wiring.Component):
         m.submodules.walk = walk = Walk()
         t = Signal(Calculation)
         decoder = Decoder(m, self._usage, self.instruction.payload)
-        multiplies, accumulates = Signal(), Signal()
+        multiplies = Signal()
+        accumulates = Signal()
         with m.If(~self.pending):
             m.d.sync += [t.eq(self.instruction.payload), self.pending.eq(self.instruction.valid)]
             for flag, operation in (
@@ -64,7 +65,8 @@ class NarrowArithmetic(wiring.Component):
 
         # Bit n: a beat began n cycles ago.
         age = Signal(_PRODUCT + 2)
-        may_begin, ended = Signal(), walk.second & walk.ending
+        may_begin = Signal()
+        ended = walk.second & walk.ending
         m.d.comb += [
             self.instruction.ready.eq(~self.pending),
             self.sample.ready.eq(may_begin & accumulates),

@@ -28,7 +28,8 @@ class Splitter(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        beat, offered = Signal(Beat), self.i.payload
+        beat = Signal(Beat)
+        offered = self.i.payload
         index = Signal(range(BEAT_BYTES + 1))
         given = self.o.valid & self.o.ready
         runs_out = given & index[:-1].all() & ~beat.last
@@ -75,8 +76,10 @@ class Joiner(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        size, kept = Signal(range(BEAT_BYTES + 1)), Signal(range(BEAT_BYTES + 1))
-        filling, closed = Signal(), Signal()
+        size = Signal(range(BEAT_BYTES + 1))
+        kept = Signal(range(BEAT_BYTES + 1))
+        filling = Signal()
+        closed = Signal()
         m.d.comb += [
             self.ready.eq(~kept[-1]),
             self.keeps.eq(self.ready & (self.offered | filling)),

@@ -51,7 +51,8 @@ class NarrowCodec(wiring.Component):
         m = Module()
         m.submodules.unpacker = unpacker = Unpacker(self._usage.values("in_bits"))
         t = Signal(Coding)
-        read, written = Signal(range(MOST_UNPACKED * BLOCK_BYTES)), Signal(range(N))
+        read = Signal(range(MOST_UNPACKED * BLOCK_BYTES))
+        written = Signal(range(N))
         m.d.comb += [
             self.instruction.ready.eq(self.idle),
             self.read.row.eq(_address(t.source, read)),

@@ -63,7 +63,8 @@ class Mover(wiring.Component):
         samples = moves("sampling", Sampling.UNIFORM, Sampling.BALL, Sampling.HINTS)
         # What has no count to wait for comes every cycle.
         endless = moves("extent", Extent.FIELD) | (samples & from_sponge)
-        room, loads = Signal(), Signal()
+        room = Signal()
+        loads = Signal()
         has_byte = self.received.valid & ~self.closes
         m.d.comb += [
             room.eq(Mux(endless, ~o.valid | o.ready, ~o.valid & phase.due & ~samples)),
@@ -74,7 +75,8 @@ class Mover(wiring.Component):
         suffix = Mux(decoder.flag("suffix", Suffix.CONTEXT), self.context_size, t.nonce_high)
         constant = Mux(phase.moving, EMPTY_CELL, Mux(phase.count[0], suffix, t.nonce_low))
         # A RAM's output is too late for any multiplexer, so it has a register of its own.
-        fetched, other = Signal(8), Signal(8)
+        fetched = Signal(8)
+        other = Signal(8)
         m.d.comb += o.payload.eq(fetched | other)
         m.d.sync += o.valid.eq(loads | (o.valid & ~o.ready))
         with m.If(self.drained | phase.idle):

@@ -69,7 +69,8 @@ class Ball(wiring.Component):
         signs = self.history.as_value()
         # It first counts the bytes of the signs, and so wraps to the number of the first one.
         sign = Signal(range(len(signs)))
-        i, j = Signal(range(N)), self.byte
+        i = Signal(range(N))
+        j = self.byte
         m.d.comb += self.access.offset.eq(j)
         with m.FSM():
             with m.State("Idle"):
@@ -128,9 +129,12 @@ class Hints(wiring.Component):
         m = Module()
         access = self.access
         index = Signal.like(self.omega)
-        count, position, previous = Signal(8), Signal(8), Signal(8)
+        count = Signal(8)
+        position = Signal(8)
+        previous = Signal(8)
         # The row has had a hint; the last row is over, and only zeros may follow.
-        follows, padding = Signal(), Signal()
+        follows = Signal()
+        padding = Signal()
         counted = (self.omega + self.step)[: len(index)]
         m.d.comb += [access.other.eq(1), access.offset.eq(index)]
         m.d.sync += self.fail.eq(0)

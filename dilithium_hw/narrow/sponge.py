@@ -69,11 +69,15 @@ class ByteSponge(wiring.Component):
         m = Module()
         m.submodules.keccak = keccak = FoldedKeccak()
         m.submodules.block = block = BlockRegister()
-        function, count = Signal(2), Signal(range(BLOCK + 1))
+        function = Signal(2)
+        count = Signal(range(BLOCK + 1))
         # The register waits for the state; it takes zeros, past the rate; it holds output.
-        is_due, filling, squeezing = Signal(), Signal(), Signal()
+        is_due = Signal()
+        filling = Signal()
+        squeezing = Signal()
         # After `end`: no byte of padding is in yet; one is.
-        ending, padding = Signal(), Signal()
+        ending = Signal()
+        padding = Signal()
         pads = ending | padding
         exchanged = self._permute(m, keccak, block, is_due)
 

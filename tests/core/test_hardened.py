@@ -222,7 +222,7 @@ def test_a_fault_ends_any_command_once_its_input_is_taken(core, kind, cycle):
 
 
 @slow
-@pytest.mark.parametrize("register", ["seeding.seeded", "seeding.running", "count"])
+@pytest.mark.parametrize("register", ["seeded", "running", "count"])
 def test_no_flipped_bit_skips_the_entropy(core, register):
     core.harness.offer_entropy(Entropy.NOTHING)
     core.start(LOAD)

@@ -338,7 +338,8 @@ class Author:
         before = self.polynomial()
         attempt = self.p.label()
         mask = Hash(self.p, Function.SHAKE256).absorb(self.string()).absorb_counter(1).squeeze(320)
-        co.check(co.add(0, co.fields_of(mask)).within(0, 1020))
+        fields = co.add(0, co.fields_of(mask))
+        co.check(fields.within(0, 1020) if len(self.p.lines) % 2 else fields.beyond(2, 1022))
         for _ in range(self.rng.randint(0, 2)):
             self.p.give_up_if_failed()
             self.choose([self.calculate, self.digest], [self.give, self.skip, self.resume])()

@@ -242,7 +242,7 @@ def a_key_too_long(p):
     p.held_bytes(129)  # here
 
 
-@refused("banks K and T")
+@refused("each of its own banks")
 def a_key_in_a_bank_that_is_wiped(p):
     p.held_polynomials(Bank.V, 1)  # here
 
