@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from ...core import Configuration
-from . import probing, separation
+from . import separation
 from .faults import Campaign, campaigns
 from .finding import Finding
 from .leakage import TTest, t_tests
@@ -42,6 +42,8 @@ class Assessment:
                 configuration = Configuration.parse(profile="hardened", slots=2).with_recover()
                 yield from separation.findings(configuration, short=self.short)
             case "probing":
+                from . import probing  # It loads NumPy, which no other command should wait for.
+
                 yield from probing.findings(short=self.short)
             case "leakage":
                 for test in t_tests(short=self.short, seed=self.seed):
