@@ -29,7 +29,7 @@ def peaks(monkeypatch):
     monkeypatch.setattr(checks, "campaigns", campaigns)
     for name in "separation", "probing":
         found = [Finding(name, "a subject", True, "a detail")]
-        monkeypatch.setattr(getattr(checks, name), "findings", lambda *_, short, f=found: f)
+        monkeypatch.setattr(f"{checks.__package__}.{name}.findings", lambda *_, short, f=found: f)
     return peaks
 
 

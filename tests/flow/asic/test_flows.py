@@ -114,13 +114,8 @@ def test_the_flow_lints_it(tool, pdk, folder, flow):
     assert metrics["design__lint_error__count"] == 0
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.nightly] * (name not in ("full", "verify")))
-        for name in (*ready.DESIGNS, "caravel")
-    ],
-)
+@pytest.mark.nightly
+@pytest.mark.parametrize("name", [*ready.DESIGNS, "caravel"])
 def test_librelane_lints_and_synthesises_it(python_of, tool, pdk, tmp_path, name, folder):
     if name == "full" and not os.environ.get("DILITHIUM_HW_WHOLE"):
         pytest.skip("takes several minutes more: needs DILITHIUM_HW_WHOLE=1")

@@ -24,7 +24,7 @@ from dilithium_hw.tools.yosys import run_yosys
 from ..test_boundaries import WIDTH, Twins
 from . import ready
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.nightly]
 
 TOP = "dilithium_full"
 
@@ -80,7 +80,6 @@ def test_it_passes_keygen_sign_and_verify_from_a_random_start(mapped, tool):
         assert passed and all(f"{case}: PASS" in log for case in cases.split()), log
 
 
-@pytest.mark.nightly
 def test_the_tiny_one_passes_and_meets_its_constraints(libraries, ready_design, tool):
     tool("make"), tool("verilator"), tool("yosys")
     folder, top = ready_design("tiny"), "dilithium_tiny"
