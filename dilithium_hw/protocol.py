@@ -356,11 +356,14 @@ class Status(enum.Enum, shape=4, metaclass=_StatusType):
     UNSUPPORTED = 5
 
 
+#: What a hardened core adds to its ports, and so does everything that wraps one.
+HARDENED_PORTS = {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
+
+
 class CoreSignature(wiring.Signature):
     """The ports of a `Core`, and of anything that stands in for one."""
 
     def __init__(self, *, wiped_port: bool = False, hardened: bool = False) -> None:
-        guarded = {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
         super().__init__(
             {
                 "cmd": In(stream.Signature(Command)),
@@ -370,7 +373,7 @@ class CoreSignature(wiring.Signature):
                 "zeroize": In(1),
                 "key_held": Out(1),
                 **({"wiped": Out(1)} if wiped_port else {}),
-                **(guarded if hardened else {}),
+                **(HARDENED_PORTS if hardened else {}),
             }
         )
 

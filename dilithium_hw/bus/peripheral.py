@@ -4,11 +4,11 @@ import warnings
 from typing import Any, ClassVar
 
 from amaranth import Module
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..parameters import ROUND3
-from ..protocol import ENTROPY_BITS, forward_ports
+from ..protocol import HARDENED_PORTS, forward_ports
 from .crossing import CrossDomain
 from .entropy import EntropyFork
 from .register_file import RegisterFile
@@ -70,7 +70,7 @@ class Peripheral(wiring.Component):
             )
         members = {**self.MEMBERS, "irq": Out(1), "zeroize": In(1), **self._secrets}
         if self.hardened:
-            members |= {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
+            members |= HARDENED_PORTS
         super().__init__({**members, **({"wiped": Out(1)} if wiped_port else {})})
 
     def _add_registers(self, m: Module, fields: Any) -> RegisterFile:

@@ -27,14 +27,14 @@ PAGE_BITS = 8
 _BUCKET_BITS = min(GAMMA2).bit_length() - 1
 
 
-def _levels(fine: int) -> int:
+def count_levels(fine: int) -> int:
     """How many values HighBits takes."""
     return (Q - 1) // (2 * GAMMA2[fine])
 
 
 class _Bucket(data.Struct):
     #: g at the bucket's start.
-    g: range(2 * _levels(True) + 1)
+    g: range(2 * count_levels(True) + 1)
     #: The page of g * gamma2, and whether that is in this bucket.
     page: _BUCKET_BITS - PAGE_BITS
     rises: 1
@@ -66,7 +66,7 @@ class Rounder(wiring.Component):
     hint: In(1)
 
     #: Two cycles later: UseHint(hint, value), or without a hint HighBits. Junk past w1's width.
-    high: Out(range(_levels(True)))
+    high: Out(range(count_levels(True)))
 
     def __init__(self, fine: Iterable[int]) -> None:
         self._fine = sorted(fine)
@@ -102,7 +102,7 @@ class Rounder(wiring.Component):
         # The coarse levels are a power of two, and so wrap by themselves.
         m.d.comb += self.high.eq(moved)
         if True in self._fine:
-            levels = _levels(True)
+            levels = count_levels(True)
             with m.If(self.fine & at_least(moved, levels)):
                 m.d.comb += self.high.eq(Mux(moved[-2], levels - 1, 0))
         return m

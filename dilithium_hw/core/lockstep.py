@@ -6,7 +6,6 @@ from amaranth import Module, ResetInserter
 from amaranth.lib.wiring import connect, flipped
 
 from ..features import Features
-from ..isa.instructions import Gadget
 from ..isa.units import Unit
 from ..machine.assembler import Listing
 from ..masking.generator import Generator
@@ -38,7 +37,7 @@ def add_copies(m: Module, core: Any, configuration: Features, listing: Listing) 
         connect(m, zero.chi, chi.zero)
         connect(m, one.chi, chi.one)
         m.d.comb += chi.masks.eq(masks.chi)
-    if built := listing.usage(Unit.CODEC).values("gadget") - {Gadget.NONE}:
+    if built := listing.usage(Unit.CODEC).gadgets:
         m.submodules.gadgets = gadgets = GadgetUnit(built)
         connect(m, zero.gadgets, gadgets.zero)
         connect(m, one.gadgets, gadgets.one)

@@ -434,3 +434,8 @@ class Usage:
     def has(self, **where: Any) -> bool:
         """Whether any instruction has all these field values."""
         return bool(self.values(next(iter(where)), **where))
+
+    @property
+    def gadgets(self) -> frozenset[Gadget]:
+        """Those that a codec's instructions run."""
+        return self.values("gadget") - {Gadget.NONE}

@@ -8,8 +8,9 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
+from ..codec.rounding import count_levels
 from ..isa.instructions import TALLY_BITS, Gadget
-from ..parameters import ML_DSA_44, ML_DSA_65, Q
+from ..parameters import ML_DSA_65, Q
 from . import gadgets
 from .circuit import Circuit, Place, Shares, Wire, time_of
 from .ports import GADGET_LATENCY, gadget_port
@@ -28,7 +29,7 @@ class Sizes(NamedTuple):
     field_bits: int = ML_DSA_65.z_bits
     tally_bits: int = TALLY_BITS
     #: The values that HighBits takes, without `fine` and with it.
-    levels: tuple[int, int] = ((Q - 1) // (2 * ML_DSA_65.gamma2), (Q - 1) // (2 * ML_DSA_44.gamma2))
+    levels: tuple[int, int] = (count_levels(False), count_levels(True))
 
 
 class _Side:

@@ -14,7 +14,6 @@ from ..isa.instructions import (
     Z_BANKS,
     Arithmetic,
     Bank,
-    Gadget,
     Left,
     Right,
     Usage,
@@ -30,7 +29,7 @@ def _read_ports(calculations: Usage, codings: Usage) -> dict[str, bool]:
     operations = calculations.values("operation")
     sums = {Arithmetic.ACCUMULATE, Arithmetic.ADD, Arithmetic.SUBTRACT}
     kem_product = calculations.has(operation=Arithmetic.MULTIPLY, kem=1)
-    walks = bool(codings.values("gadget") - {Gadget.NONE})
+    walks = bool(codings.gadgets)
     return {
         "x": bool(operations or codings.values("right") & {Right.X, Right.X_LOW, Right.X_HIGH}),
         "y": bool(operations & {Arithmetic.MULTIPLY, Arithmetic.ACCUMULATE}) or walks,
@@ -49,7 +48,7 @@ class CompactMemory(wiring.Component):
         self._slots, self._blocks = slots, blocks
         self._is_read = _read_ports(usage(Unit.ARITHMETIC), usage(Unit.CODEC))
         members = {**memory_members(TWO_LANES), "turn": In(1)}
-        if usage(Unit.CODEC).values("gadget") - {Gadget.NONE}:
+        if usage(Unit.CODEC).gadgets:
             members["codec_y"] = members["codec_x"]
         super().__init__(members)
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 from amaranth import Module
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ...link.format import DEFAULT_BAUD, check_baud
 from ...link.identity import Health, Identity
-from ...protocol import ENTROPY_BITS, forward_ports
+from ...protocol import HARDENED_PORTS, forward_ports
 from .bridge import Bridge
 from .line import MIN_CYCLES_PER_BIT, Receiver, Transmitter
 
@@ -46,8 +46,8 @@ class UartDevice(wiring.Component):
         health = Health() if hasattr(core, "alert") else None
         self.identity = Identity(core.configuration, board, round(clock), health)
         line = {"rx": In(1, init=1), "tx": Out(1, init=1)}
-        guarded = {"entropy": In(stream.Signature(ENTROPY_BITS)), "alert": Out(1)}
-        super().__init__({**line, **dict.fromkeys(_SHOWN, Out(1)), **(guarded if health else {})})
+        shown = dict.fromkeys(_SHOWN, Out(1))
+        super().__init__({**line, **shown, **(HARDENED_PORTS if health else {})})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
