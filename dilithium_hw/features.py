@@ -1,6 +1,6 @@
 """What a core is built with, and so which commands it supports."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -32,11 +32,13 @@ def _name(member: Enum) -> str:
     return member.name.replace("_", "-") if isinstance(member, Algorithm) else member.name
 
 
-def _slot_operations(slots: int, chosen: set[Operation]) -> set[Operation]:
+def lacking_in(profile: str, names: Iterable[str]) -> ValueError:
+    return ValueError(f"the {profile} profile has no {', '.join(names)}; the compact one does")
+
+
+def _slot_operations(slots: int) -> set[Operation]:
     if type(slots) is not int or not 0 <= slots <= MAX_SLOTS:
         raise ValueError(f"a core has from 1 to {MAX_SLOTS} slots, or 0 for none, not {slots!r}")
-    if slots and Operation.LOAD not in chosen:
-        raise ValueError("slots need the load operation, which gives a slot's public key")
     return {op for op in Operation if slots and op.spec.needs_slots}
 
 
@@ -52,13 +54,19 @@ class Features:
 
     @staticmethod
     def named(
-        algorithms: Names | None, operations: Names | None, profile: str, slots: int = 0
+        algorithms: Names | None,
+        operations: Names | None,
+        profile: str,
+        slots: int = 0,
+        possible: Collection[Operation] = tuple(Operation),
     ) -> "Features":
-        """Check names as users write them. A wrong one raises `ValueError`."""
+        """Check names as users write them. A wrong one raises `ValueError`, and so does asking for
+        an operation that is not `possible` in the profile."""
         sets = set(ML_DSA if algorithms is None else map(parameter_set, _names(algorithms)))
         if not sets:
             raise ValueError("name at least one algorithm")
         offered = {op for group in (sets, HASHES) for ps in group for op in operations_of(ps)}
+        offered &= set(possible)
         choices = ", ".join(name for name, op in OPERATIONS.items() if op in offered)
         chosen = {op for op in offered if operations is None and not op.spec.optional}
         for name in _names(() if operations is None else operations):
@@ -67,12 +75,16 @@ class Features:
                 raise ValueError(f"unknown operation {name!r}; choose from {choices}")
             if op.spec.needs_slots:
                 raise ValueError(f"{name!r} comes with slots, unnamed; choose from {choices}")
-            if op not in offered:
+            if op in possible and op not in offered:
                 raise ValueError(f"no chosen algorithm has {name!r}; choose from {choices}")
             chosen.add(op)
         if not chosen:
             raise ValueError(f"name at least one operation; choose from {choices}")
-        chosen |= _slot_operations(slots, chosen)
+        chosen |= _slot_operations(slots)
+        if lacking := [name for name, op in COMMANDS.items() if op in chosen - set(possible)]:
+            raise lacking_in(profile, lacking)
+        if slots and Operation.LOAD not in chosen:
+            raise ValueError("slots need the load operation, which gives a slot's public key")
         return Features(
             tuple(sorted(sets, key=lambda ps: ps.algorithm.value)),
             tuple(sorted(chosen, key=lambda op: op.value)),

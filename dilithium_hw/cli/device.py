@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ..core import Configuration
-from ..features import OPERATIONS
+from ..features import OPERATIONS, lacking_in
 from ..host import Client, SerialTransport, Transport, simulate
 from ..host.simulation import SIMULATORS
 from ..host.uart import require_masks
@@ -59,7 +59,7 @@ def open_client(
     A profile that lacks the operation `needs` is refused before its simulator is compiled.
     """
     if needs and args.port is None and OPERATIONS[needs] not in PROFILES[args.profile].operations:
-        raise ValueError(f"the {args.profile} profile has no {needs}; the compact one does")
+        raise lacking_in(args.profile, [needs])
     return Client(open_transport(args, family_core(ps, args.profile)))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from ..features import Features, Names
+from ..features import Features, Names, lacking_in
 from ..profiles import COMPACT, PROFILES, Profile, find_profile
 from ..protocol import Operation
 
@@ -34,19 +34,10 @@ class Configuration(Features):
     ) -> "Configuration":
         """Check the arguments as users write them. A wrong one raises `ValueError`."""
         machine = find_profile(profile)
-        asked = Features.named(algorithms, operations, machine.name, slots)
-        built = tuple(
-            op
-            for op in asked.operations
-            if operations or op.spec.needs_slots or op in machine.operations
-        )
-        lacking = [ps.name for ps in asked.algorithms if ps not in machine.sets]
-        lacking += [op.name.lower() for op in built if op not in machine.operations]
-        if lacking:
-            raise ValueError(
-                f"the {machine.name} profile has no {', '.join(lacking)}; the compact one does"
-            )
-        return cls(asked.algorithms, built, machine.name, machine, slots=slots)
+        asked = Features.named(algorithms, operations, machine.name, slots, machine.operations)
+        if lacking := [ps.name for ps in asked.algorithms if ps not in machine.sets]:
+            raise lacking_in(machine.name, lacking)
+        return cls(asked.algorithms, asked.operations, machine.name, machine, slots=slots)
 
     def with_recover(self) -> Self:
         """This, and RECOVER if it has a signature set and its profile offers that operation."""

@@ -78,9 +78,11 @@ def test_its_own_enums_serve_as_names():
         ({"profile": "small"}, ["small", *PROFILES]),
         *(
             ({"operations": ["verify", name], "profile": "tiny"}, [name, "tiny", "compact"])
-            for name in ("keygen", "sign", "load", "recover")
+            for name in ("keygen", "sign", "load", "recover", "decaps")
         ),
         ({"profile": "tiny", "slots": 2}, ["store", "tiny", "compact"]),
+        ({"profile": "tiny", "slots": 2, "operations": ["verify"]}, ["store", "tiny", "compact"]),
+        ({"profile": "tiny", "operations": ["verfy"]}, ["verfy", "choose from verify, hash"]),
         *(
             ({"algorithms": ["ML-KEM-512"], "profile": profile}, ["ML-KEM", profile])
             for profile in PROFILES
