@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from manual import ROOT, fill
@@ -52,22 +53,21 @@ def main() -> int:
     parser.add_argument(
         "--results",
         type=Path,
-        default=ROOT / "build/assessment",
         metavar="FOLDER",
-        help="keep the results here, and run only what is missing (default: build/assessment)",
+        help="keep the results here, and run only what is missing",
     )
     args = parser.parse_args()
-    args.results.mkdir(parents=True, exist_ok=True)
-    holds = True
-    for check in args.only or TABLES:
-        assessment = assessed(args.results, check)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = args.results or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        assessments = {check: assessed(folder, check) for check in args.only or TABLES}
+    for check, assessment in assessments.items():
         options = f"--only {check} --seed {assessment.seed}" + " --short" * assessment.short
         table = TABLES[check](assessment).markdown()
         fill({f"assessment, {check}": f"From `dilithium-hw assess {options}`:\n\n{table}"})
         for name, picture in assessment.plots().items():
             (ROOT / "docs" / name).write_text(picture, encoding="utf-8")
-        holds &= assessment.holds
-    return 0 if holds else 1
+    return 0 if all(each.holds for each in assessments.values()) else 1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The commands on the hardened profile."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,5 @@ def test_every_public_vector(cli, cxx):
     public("*")
     status, out, _ = cli("kat --profile hardened", str(VECTORS))
     assert status == 0 and " 0 failed" in out.splitlines()[-1]
+    reasons = {reason.rstrip("-0123456789") for reason in re.findall(r"\d skipped: (.*)", out)}
+    assert reasons == {"the hardened profile has no ML-KEM"}

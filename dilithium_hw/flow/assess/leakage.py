@@ -83,7 +83,7 @@ _PLANS = (
     _Plan(Derivation, 2_000, 200),
     _Plan(SecretVectors, 64, 48, _MASKS_OFF),
     _Plan(SigningSeed, 64, 0, _MASKS_OFF),
-    _Plan(WholeSignatures, 48, 0, _MASKS_OFF),
+    _Plan(WholeSignatures, 48, 48, _MASKS_OFF),
     _Plan(Derivation, 64, 48, _MASKS_OFF),
     _Plan(SigningSeed, 200, 100, _NO_REGISTER, designs.without_plane_register),
     _Plan(WholeSignatures, 100, 0, _NO_REGISTER, designs.without_plane_register),

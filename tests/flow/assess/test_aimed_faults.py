@@ -183,6 +183,10 @@ def test_what_nothing_catches_gives_another_valid_signature(run, kind):
     assert run.inject(UNNOTICED[kind](run)) == (Outcome.OTHER, False)
 
 
+def test_a_verdict_outside_an_attempt_refuses_the_key(run):
+    assert run.inject(Flip(run.cycle("receive"), VERDICT)) == (Outcome.REFUSED, False)
+
+
 def test_a_y_that_is_zero_in_both_expansions_is_caught(run):
     """It takes many flipped bits. z is then c * s1, which fits w, and would give the key away."""
     bench, tasks = run.bench, run.tasks
