@@ -21,7 +21,10 @@ class Size(NamedTuple):
     dsps: float = 0
 
     def __str__(self) -> str:
-        return ", ".join(f"{count:,g} {unit}" for count, unit in zip(self, _UNITS, strict=True))
+        return ", ".join(
+            f"{count:,g} {unit.removesuffix('s') if count == 1 else unit}"
+            for count, unit in zip(self, _UNITS, strict=True)
+        )
 
 
 _UNITS = ("LUTs", "flip-flops", "block RAMs", "DSPs")

@@ -11,7 +11,7 @@ from ...protocol import Algorithm
 from ...tools.cxx import find_compiler, why_no_compiler
 from ..transport import Transport
 from .compiler import Recipe
-from .harness import Harness
+from .harness import Entropy, Harness
 from .model import Change, Model
 from .transports import AmaranthTransport, CxxrtlTransport
 
@@ -20,6 +20,7 @@ __all__ = [
     "AmaranthTransport",
     "Change",
     "CxxrtlTransport",
+    "Entropy",
     "Harness",
     "Model",
     "Recipe",

@@ -47,6 +47,7 @@ class Entropy(enum.IntEnum):
     RANDOM = 0
     #: This turns the masks off.
     ZEROS = 1
+    #: The source has stopped.
     NOTHING = 2
 
 
@@ -76,7 +77,7 @@ class Harness(Model):
 
     A `Configuration` stands for the `Core` built with it, and is found in the cache with no
     elaboration; a component is always elaborated. `noise` seeds what the RAMs hold at power-up.
-    The core is idle when this returns. Another `driver` must contain `DRIVER`.
+    The core is idle when this returns. `driver` is for the assessment, and is no public argument.
     """
 
     def __init__(
