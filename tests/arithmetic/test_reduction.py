@@ -69,7 +69,7 @@ def reduced(reducer, x):
     return results[0]
 
 
-@pytest.mark.parametrize("name", MODULI)
+@pytest.mark.parametrize("name", [pytest.param("Reducer", marks=pytest.mark.slow), "KemReducer"])
 def test_every_product_is_reduced(name, tmp_path):
     assert counterexample(getattr(reduction, name)(), MODULI[name], tmp_path) is None
 

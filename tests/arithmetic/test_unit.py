@@ -159,6 +159,7 @@ class Uncompiled:
 
 
 @pytest.mark.parametrize("operation, kem", KINDS)
+@pytest.mark.slow
 def test_a_unit_built_for_one_instruction_runs_it(operation, kem):
     program = [example(operation, kem)]
     bench = UnitBench(COMPACT, Usage(program), Uncompiled)

@@ -38,7 +38,9 @@ def load():
     return key, public
 
 
-@pytest.mark.parametrize("options", ["", "-a Dilithium2", "-a ML-KEM-512"])
+@pytest.mark.parametrize(
+    "options", ["", pytest.param("-a Dilithium2", marks=pytest.mark.slow), "-a ML-KEM-512"]
+)
 def test_demo(cli, options):
     status, out, _ = cli(f"demo {options}")
     assert status == 0 and "tampered" in out
@@ -86,6 +88,7 @@ def test_a_key_in_the_default_form_of_openssl_signs(cli, tool):
     assert cli(VERIFY).status == 0
 
 
+@pytest.mark.slow
 def test_generate_gives_the_same_file_for_the_same_core(cli):
     assert cli("generate -a ML-DSA-44 --operations verify,hash --name boot -o a.v").status == 0
     assert cli("generate --operations hash,verify --name boot -a ml-dsa-44 -o b.v").status == 0

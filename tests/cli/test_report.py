@@ -21,6 +21,7 @@ def area(monkeypatch):
     return figures
 
 
+@pytest.mark.slow
 def test_a_whole_report_and_its_pictures(cli, cxx, area, monkeypatch):
     def one_figure(bench, ps, messages):
         yield cycles.Figure("keygen", bench.key(ps).cycles, bench.key(ps).wipe_cycles)

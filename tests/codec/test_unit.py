@@ -42,7 +42,10 @@ async def run_each(bench, instructions):
         await bench.run(use)
 
 
-@pytest.mark.parametrize("name", USAGES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name == "everything")) for name in USAGES],
+)
 def test_every_use(name):
     run_codec(USAGES[name], lambda bench: run_each(bench, USAGES[name]))
 
@@ -205,6 +208,7 @@ def test_a_reset_stops_everything_and_the_next_instruction_works(starts):
     run_codec(EVERYTHING, script)
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_reset_and_a_rest(cxx):
     """Whatever the instruction, its data and the moment, every register ends as it began."""
     rng = random.Random(3)

@@ -168,7 +168,7 @@ def run_what_is_built(bench, ps):
     assert seen == {Status.OK, Status.UNSUPPORTED}
 
 
-@on(ML_DSA_65, profiles=["compact"])
+@on(slow=[ML_DSA_65], profiles=["compact"])
 def test_a_core_that_only_verifies(bench_for, ps, profile):
     run_what_is_built(bench_for([ps], ["verify"], profile), ps)
 

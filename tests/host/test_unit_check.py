@@ -144,6 +144,7 @@ def check(cxx):
         yield check
 
 
+@pytest.mark.slow
 def test_a_sound_unit_passes_and_a_boast_does_not(cxx):
     # Verification at level 2: 4 z, 4 t1, c and 4 w are transformed; 16 A z and 4 c t1 multiplied.
     assert check_arithmetic(COMPACT.with_arithmetic(Faulty), *BUILT) == 33

@@ -3,6 +3,7 @@
 import operator
 import random
 
+import pytest
 from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
@@ -55,6 +56,7 @@ class Operators(wiring.Component):
         return m
 
 
+@pytest.mark.slow
 def test_every_operator_agrees_with_amaranth(cxx):
     bits = random.Random(1).getrandbits
     sparse = [bits(256) & bits(256) & bits(256) & bits(256) for _ in range(30)]
