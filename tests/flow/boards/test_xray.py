@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from dilithium_hw.core import Configuration
 from dilithium_hw.flow.boards import BOARDS, prepare, toolchains
+from dilithium_hw.link.identity import Identity
 from dilithium_hw.logic.ram import RAM
 
 from .xray import check_for_nextpnr, of_type, read_cells
@@ -22,6 +23,8 @@ class Device(wiring.Component):
     busy: Out(1)
     valid: Out(1)
     failed: Out(1)
+
+    identity = Identity(Configuration.parse(), "basys3", 0)
 
     def elaborate(self, platform):
         m = Module()
