@@ -96,7 +96,7 @@ def test_stalls_change_no_byte(core, ps, chances):
         core.run(prepared(core, ps, kind))
 
 
-@on(slow=ML_DSA)
+@on(slow=ML_DSA[:1], nightly=ML_DSA[1:])
 def test_accumulated_digest(core, ps):
     digest = hashlib.shake_128()
     for seed in nightly.seeds(ps, 100):

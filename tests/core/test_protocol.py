@@ -296,7 +296,7 @@ def test_random_commands(core, ps):
     assert set(statuses) == set(Status) - ({Status.REJECTED} if is_kem(ps) else set())
 
 
-@on(slow=(ML_DSA_44,))
+@on(nightly=(ML_DSA_44,))
 def test_a_long_run_of_random_commands_on_every_algorithm_at_once(bench_for, ps, profile):
     sets = sets_of(profile)
     assert set(random_run(bench_for(sets, profile=profile), sets, 1200)) == set(Status)

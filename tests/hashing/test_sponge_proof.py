@@ -161,7 +161,9 @@ def test_the_rules_hold(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("broken", [Forgetful, Hasty, Leaky, Greedy])
+@pytest.mark.parametrize(
+    "broken", [Forgetful, Hasty, pytest.param(Leaky, marks=pytest.mark.nightly), Greedy]
+)
 def test_a_broken_sponge_has_a_counterexample(tmp_path, broken):
     rules = Rules(broken())
     assert not prove(rules, rules.ports, tmp_path, depth=20 if broken is Leaky else 12, mode="bmc")

@@ -70,6 +70,7 @@ def test_every_route_behind_every_other_and_commands_that_depend_on_each_other()
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 def test_the_unit_passes_the_check_that_users_units_get(cxx):
     assert check_arithmetic(FAST, ["ML-DSA-44"]) > 100
 

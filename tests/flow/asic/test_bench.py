@@ -86,6 +86,7 @@ def test_it_fails_on_a_wrong_answer_or_a_damaged_file(icarus, hash_files, tmp_pa
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 def test_the_rtl_passes_with_every_flip_flop_and_sram_starting_as_x(icarus, ready_design):
     passed, log = icarus(ready_design("full"), CASES="ML-DSA-44", PLUSARGS="+unknown")
     assert passed and "ML-DSA-44: PASS: 5 commands" in log, log

@@ -27,7 +27,8 @@ SMALLEST_PART = bytes.fromhex("21111043")
 
 
 def test_an_ecp5_bitstream(cli):
-    status, _, err = cli(f"build --board ulx3s-85f {'' if WHOLE else '--operations hash'}")
+    core = "" if WHOLE else "--profile tiny --operations hash"
+    status, _, err = cli(f"build --board ulx3s-85f {core}")
     assert status == 0 and "its clock is 70 MHz" in err
     # Wide LUTs make the router take several times as long.
     assert "PFUMX" not in Path("build/ulx3s-85f/cells.json").read_text()
