@@ -6,6 +6,8 @@ from dilithium_hw import Core
 from dilithium_hw.host.simulation import Model
 from dilithium_hw.protocol import WIPE_LIMIT
 
+pytestmark = pytest.mark.slow
+
 HASH = 0xE6
 
 

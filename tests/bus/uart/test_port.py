@@ -19,7 +19,10 @@ from dilithium_hw.host.simulation.emulator import pseudo_terminal
 
 from .emulated import emulate
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs pseudo-terminals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs pseudo-terminals"),
+]
 
 SIGN = "sign --key key.pem message --signature message.sig"
 VERIFY = "verify --public public.pem message --signature message.sig"
@@ -59,7 +62,6 @@ def test_the_manuals_exchange_with_openssl(board, tool):
             subprocess.run([tool(program), *arguments.split()], check=True)
 
 
-@pytest.mark.slow
 def test_the_manuals_slots_keep_a_key_from_one_command_to_the_next(board):
     root = bytes(range(32))
     Path("root.hex").write_text(root.hex())
@@ -118,7 +120,6 @@ def test_a_set_that_the_board_lacks(board):
     assert status == 2 and "cannot keygen with ML-DSA-87" in err and not Path("key.pem").exists()
 
 
-@pytest.mark.slow
 def test_a_host_that_is_killed_leaves_the_board_usable(board, port):
     assert board("keygen -a ML-DSA-44 --key key.pem --public public.pem").status == 0
     line = f"-m dilithium_hw sign --key key.pem - --signature dead.sig --port {port}"
@@ -149,7 +150,6 @@ def test_a_wrong_port_or_rate(cli, options, reason):
     assert status == 2 and reason in err and Path("file").read_text() == "kept"
 
 
-@pytest.mark.slow
 def test_a_port_with_no_device_on_it(cli):
     with pseudo_terminal() as (_, name):
         status, _, err = cli(f"demo --port {name} --baud 3000000")

@@ -16,6 +16,8 @@ from dilithium_hw.host import HELD, Client
 from dilithium_hw.isa.units import Unit
 from dilithium_hw.parameters import ML_DSA_44, ML_KEM, ML_KEM_512
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def bench(cxx):
@@ -90,7 +92,6 @@ def test_ml_kem_has_its_own_figures(cxx, monkeypatch):
     assert titles == [f"ML-KEM-1024 {name}" for name in ("keygen", "encaps", "decaps")]
 
 
-@pytest.mark.slow
 def test_a_core_that_only_verifies_borrows_its_signatures(cxx):
     with CycleBench(Configuration.parse(["ML-DSA-65"], ["verify"])) as bench:
         sections = cycles.measure(bench, {})
