@@ -29,7 +29,8 @@ def test_caravel_has_no_entropy_for_it(cli):
 def test_its_pins_and_its_bench(icarus, tmp_path, bus):  # noqa: F811
     write_folder(tmp_path, Folder(Design(HASHER, bus)).files())
     pins = (tmp_path / "pin_order.cfg").read_text().splitlines()
-    assert {r"entropy__payload\[\d+\]", "entropy__valid", "entropy__ready", "alert"} <= set(pins)
+    entropy = "entropy_" if bus else "entropy__"
+    assert {rf"{entropy}payload\[\d+\]", f"{entropy}valid", f"{entropy}ready", "alert"} <= set(pins)
     passed, log = icarus(tmp_path, PLUSARGS="+unknown")
     assert passed and "hash: PASS: 4 commands" in log, log
 
