@@ -69,7 +69,9 @@ def reduced(reducer, x):
     return results[0]
 
 
-@pytest.mark.parametrize("name", [pytest.param("Reducer", marks=pytest.mark.slow), "KemReducer"])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "Reducer")) for name in MODULI]
+)
 def test_every_product_is_reduced(name, tmp_path):
     assert counterexample(getattr(reduction, name)(), MODULI[name], tmp_path) is None
 
